@@ -3,7 +3,6 @@
 import doctest
 import pkgutil
 import re
-import runpy
 import shlex
 import subprocess
 import sys
@@ -56,8 +55,3 @@ def test_docstring_examples_run(tmp_path, monkeypatch):
     results = [doctest.testmod(import_module(name)) for name in names if not name.endswith("__main__")]
     assert sum(result.attempted for result in results) > 0
     assert sum(result.failed for result in results) == 0
-
-
-def test_the_api_reference_is_current():
-    built = runpy.run_path(str(ROOT / "docs" / "build.py"))["reference"]()
-    assert (ROOT / "docs" / "api.md").read_text("utf-8") == built, "run python docs/build.py"

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave.containers import dispatch
 from shrinkwave.containers.box import Request
 from shrinkwave.engine.pipeline import Options
@@ -56,7 +56,7 @@ def denoise(
     and integers become float64.
     """
     arguments: Any = as_method(method), noise, axes, channel_axis, Options(missing, outliers)
-    with _parallel.limit(workers):
+    with threads.limit(workers):
         if type(data) is np.ndarray:
             return answer(data, *arguments).estimate
         return dispatch.denoise(data, Request(*arguments))
@@ -80,5 +80,5 @@ def fit(
     A `Fit`, or `Fits` for the separate columns of a DataFrame or variables of a Dataset.
     """
     request = Request(as_method(method), noise, axes, channel_axis, Options(missing, outliers, explain=True))
-    with _parallel.limit(workers):
+    with threads.limit(workers):
         return dispatch.fit(data, request)

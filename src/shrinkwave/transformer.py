@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.api import denoise
 from shrinkwave.containers.kinds import shared_kinds
@@ -58,7 +58,7 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         rows, method = self._rows(X, reset=True), as_method(self.method)
         self.noise_ = self.noise
         if isinstance(self.noise, str) and self.noise == "auto":
-            with _parallel.limit(self.workers):
+            with threads.limit(self.workers):
                 self.noise_ = shared_kinds(noise_for(rows[:, None], bool(np.isnan(rows).any()), method, "auto"))
         return self
 
@@ -71,11 +71,11 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         white = isinstance(self.noise_, str | tuple) and self.noise_ in ("white", ("white",))
         together = ~np.isnan(rows).any(axis=1) & (white or isinstance(self.noise_, float | int))
         alone = np.flatnonzero(~together & ~np.isnan(rows).all(axis=1))
-        with _parallel.limit(self.workers):
+        with threads.limit(self.workers):
             if together.any():
                 estimate[together] = self._denoise(rows[together])
             if alone.size:
-                estimate[alone] = _parallel.run(self._denoise, list(rows[alone]))
+                estimate[alone] = threads.run(self._denoise, list(rows[alone]))
         return estimate
 
     def _denoise(self, rows: Array) -> Any:

@@ -178,7 +178,7 @@ def test_stopping_does_not_wait_for_a_busy_thread():
 
 
 def test_compiling_is_announced_once(capsys):
-    from shrinkwave._compile import kernel
+    from shrinkwave._native.compile import kernel
 
     feedback._say_compiling.cache_clear()
     with feedback.working("test"):

@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 
 
 def test_results_keep_their_order_and_nested_runs_are_serial():
-    with _parallel.limit(3):
-        assert _parallel.run(lambda task: (task, _parallel.available()), range(9)) == [(task, 1) for task in range(9)]
+    with threads.limit(3):
+        assert threads.run(lambda task: (task, threads.available()), range(9)) == [(task, 1) for task in range(9)]
 
 
 def test_a_failure_stops_the_inner_runs_of_other_tasks():
@@ -21,12 +21,12 @@ def test_a_failure_stops_the_inner_runs_of_other_tasks():
 
     def work(task):
         if task:
-            return _parallel.run(step, range(1000))
+            return threads.run(step, range(1000))
         started.wait(10)
         raise KeyboardInterrupt
 
-    with _parallel.limit(2), pytest.raises(KeyboardInterrupt):
-        _parallel.run(work, [0, 1])
+    with threads.limit(2), pytest.raises(KeyboardInterrupt):
+        threads.run(work, [0, 1])
     assert 0 < len(done) < 1000
 
 
@@ -34,10 +34,10 @@ def test_overlapping_holds_give_blas_its_threads_back():
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    with _parallel.serial_blas():  # loads the libraries
+    with threads.serial_blas():  # loads the libraries
         pass
     with threadpool_limits(2, "blas"):
-        before, first, second = threads(), _parallel.serial_blas(), _parallel.serial_blas()
+        before, first, second = threads(), threads.serial_blas(), threads.serial_blas()
         first.__enter__()
         second.__enter__()
         first.__exit__(None, None, None)

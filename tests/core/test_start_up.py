@@ -27,7 +27,7 @@ def test_importing_loads_nothing_heavy():
 def test_first_runs_at_once_share_a_sound_cache(tmp_path):
     code = """
         import numpy as np, shrinkwave as sw
-        from shrinkwave._compile import on_compile
+        from shrinkwave._native.compile import on_compile
         compiled = []
         with on_compile(lambda: compiled.append(1)):
             print([float(sw.shrink(np.array(4, kind), 2, rule)) for rule, kind in {}], bool(compiled))
@@ -58,7 +58,7 @@ def test_works_where_no_cache_can_be_written():
             raise PermissionError
         tempfile.TemporaryFile = refuse  # how Numba tries a folder, and the only way to refuse root
         import shrinkwave as sw
-        from shrinkwave._compile import on_compile
+        from shrinkwave._native.compile import on_compile
         with on_compile(lambda: print("compiling")):
             print(sw.shrink(3.0, 1.0))
     """

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave.transforms import Cosine, StationaryWavelet, Wavelet
 from shrinkwave.transforms.filtering import cascade, kernel
 
@@ -90,9 +90,9 @@ def test_reconstruction(kind, shape, name, levels, edge, dtype):
 @pytest.mark.parametrize("kind", [Wavelet, StationaryWavelet])
 def test_large_data_inverts_the_same_with_any_workers(kind, shape):
     y, basis = draw(shape, "float32"), kind("db3", 2 if len(shape) == 1 else None if kind is Wavelet else 1)
-    with _parallel.limit(1):
+    with threads.limit(1):
         serial = basis.forward(y)
-    with _parallel.limit(3):
+    with threads.limit(3):
         assert_array_equal(basis.forward(y).values, serial.values)
         assert np.abs(basis.inverse(serial) - y).max() < 1e-4
 

@@ -13,7 +13,8 @@ from scipy import sparse
 from scipy.optimize import linprog
 from sklearn.linear_model import ElasticNet
 
-from shrinkwave import _parallel, rules
+from shrinkwave import rules
+from shrinkwave._native import threads
 from shrinkwave.regression import SparseRegressor, path, select
 from shrinkwave.regression.designs import scatter
 from shrinkwave.regression.orthogonal import orthogonal_fit, trigonometric_design
@@ -301,6 +302,6 @@ def test_a_solve_stops_when_its_run_is_interrupted(simulate, ridge):
             finished.append(path(X, y, alphas=[0.01], ridge=ridge))
             begun.set()
 
-    with pytest.raises(KeyboardInterrupt), _parallel.limit(2):
-        _parallel.run(work, [False, True])
+    with pytest.raises(KeyboardInterrupt), threads.limit(2):
+        threads.run(work, [False, True])
     assert len(finished) < 300

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shrinkwave import _parallel, risk
+from shrinkwave import risk
+from shrinkwave._native import threads
 from shrinkwave.risk.stein import sure_by_row
 from shrinkwave.rules import RULES, Firm, Formulas, Rule, ScaledSoft, as_rule
 
@@ -44,7 +45,7 @@ def test_sure_is_its_formula(rule, threshold, sigma):
 
 def test_a_long_curve_is_the_same_for_any_workers(rng):
     u, levels = rng.normal(size=30_000), np.linspace(1, 4, 300)
-    with _parallel.limit(1):
+    with threads.limit(1):
         serial = risk.sure(u, 1.0, "soft", levels)
     np.testing.assert_array_equal(risk.sure(u, 1.0, "soft", levels), serial)
     assert serial[7] == pytest.approx(risk.sure(u, 1.0, "soft", levels[7]))

@@ -17,13 +17,14 @@ def working(description: str, quiet: bool = False) -> Iterator[Callable[[int, in
 
     The block is given `notify(done, total)`, for work that `_parallel` does not see.
     """
-    from shrinkwave import _compile, _parallel
+    from shrinkwave._native import compile as compiling
+    from shrinkwave._native import threads
 
     with ExitStack() as stack:
         notify = stack.enter_context(_bar(description)) if sys.stderr.isatty() and not quiet else lambda *_: None
-        stack.enter_context(_parallel.on_progress(notify))
+        stack.enter_context(threads.on_progress(notify))
         if not quiet:
-            stack.enter_context(_compile.on_compile(_say_compiling))
+            stack.enter_context(compiling.on_compile(_say_compiling))
         yield notify
 
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shrinkwave import _parallel, io
+from shrinkwave import io
+from shrinkwave._native import threads
 from shrinkwave.cli import choices, errors, feedback
 from shrinkwave.cli.batch import STREAM, Claims, Job
 from shrinkwave.io import formats, scratch
@@ -144,7 +145,7 @@ def _as_file(source: Path) -> Iterator[Path]:
 @contextmanager
 def resources(address: str | None, workers: int | None) -> Iterator[None]:
     """Limit this machine's threads, and send dask's work to the scheduler at this address, if there is one."""
-    with _parallel.limit(workers), ExitStack() as stack:
+    with threads.limit(workers), ExitStack() as stack:
         if address is not None:
             from distributed import Client
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave.containers.box import Box, Request, Shelf
 from shrinkwave.engine.fit import Fit
 from shrinkwave.engine.fits import Fits
@@ -64,7 +64,7 @@ def _each(work: Callable[[Box], Result], shelf: Shelf) -> list[Result]:
             raise ValueError(f"In {name!r}: {error}") from error
 
     if all(box.values.size <= _SMALL and not _is_lazy(box.values) for box in shelf.boxes.values()):
-        return _parallel.run(named, list(shelf.boxes))
+        return threads.run(named, list(shelf.boxes))
     return [named(name) for name in shelf.boxes]
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave import _parallel
 from shrinkwave._arrays import as_floating, read_only
-from shrinkwave._compile import kernel
+from shrinkwave._native import threads
+from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array
 
 # Values above these leave no room for the sums of a transform.
@@ -32,9 +32,7 @@ def check_values(stack: Array) -> bool:
     if bits.size <= _TASK:
         peak = _largest_bits(bits)
     else:
-        peak = max(
-            _parallel.run(lambda span: _largest_bits(bits[span[0] : span[1]]), _parallel.spans(bits.size, _TASK))
-        )
+        peak = max(threads.run(lambda span: _largest_bits(bits[span[0] : span[1]]), threads.spans(bits.size, _TASK)))
     if peak <= _LARGEST_BITS[limit.itemsize]:
         return False
     parts = bits.view(limit.dtype)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.methods.accounting import Account, settle, take_account
 from shrinkwave.methods.base import Outcome
@@ -89,7 +89,7 @@ class Shrinkage:
                 return account
 
             cost = max(rows[0].size, _BAND_COST * len(self.basis.layout(rows.shape[1:])))
-            accounts = _parallel.run(work, _parallel.spans(len(rows), _CHUNK // cost))
+            accounts = threads.run(work, threads.spans(len(rows), _CHUNK // cost))
         if not explain:
             return Outcome(estimate.reshape(stack.shape), "Shrinkage")
         outcome = Outcome(estimate.reshape(stack.shape), repr(self))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 
 _ZERO_COUNTS = 2 * (3 / 8) ** 0.5  # where no counts at all lie after stabilising
@@ -68,9 +68,7 @@ class Counts:
         so those values are scaled to hold the counts that the data `stack` has there.
         """
         root, rows = 1.5**0.5, estimate.reshape(*stack.shape[:2], -1)
-        pieces = [
-            rows[..., slice(*span)] for span in _parallel.spans(rows.shape[2], _SPAN * rows.shape[2] // rows.size)
-        ]
+        pieces = [rows[..., slice(*span)] for span in threads.spans(rows.shape[2], _SPAN * rows.shape[2] // rows.size)]
         for piece in pieces:
             mean = np.maximum(piece, _ZERO_COUNTS)
             piece[:] = mean**2 / 4 - 1 / 8 + (root / 4 + (5 * root / 8 / mean - 11 / 8) / mean) / mean

@@ -9,9 +9,9 @@ from functools import cache
 
 import numpy as np
 
-from shrinkwave import _parallel
 from shrinkwave._arrays import read_only
-from shrinkwave._compile import jitable, kernel, unsigned
+from shrinkwave._native import threads
+from shrinkwave._native.compile import jitable, kernel, unsigned
 from shrinkwave._types import Array, Shape
 from shrinkwave.noise.missing import interpolate_stack
 
@@ -48,8 +48,8 @@ def _search(stack: Array, level: Array) -> Array:
     rows = read_only(stack.reshape(-1, size))
     levels = read_only(np.ascontiguousarray(level, stack.dtype).reshape(len(rows), -1))
     found, height = np.zeros(rows.shape, bool), max(_LEAST_HEIGHT, math.sqrt(2 * math.log(size)) + 1)
-    tasks = list(itertools.product(_parallel.spans(len(rows), _SPAN // size), _parallel.spans(size, _SPAN)))
-    _parallel.run(lambda task: _mark(rows, levels, height, touching, ring, task, found), tasks)
+    tasks = list(itertools.product(threads.spans(len(rows), _SPAN // size), threads.spans(size, _SPAN)))
+    threads.run(lambda task: _mark(rows, levels, height, touching, ring, task, found), tasks)
     return np.flatnonzero(found)
 
 

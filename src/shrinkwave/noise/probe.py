@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.noise.colours import Scene
 from shrinkwave.noise.energies import Levels
@@ -60,7 +60,7 @@ class Probe:
             found = self._survey(planes[slice(*span)], 0)
             return np.stack([self._variances(found, coloured), self.levels.at(found).mean(1)])
 
-        factors, means = np.concatenate(_parallel.run(measure, _parallel.spans(len(planes), POOLED_PLANES)), axis=1)
+        factors, means = np.concatenate(threads.run(measure, threads.spans(len(planes), POOLED_PLANES)), axis=1)
         return factors, means
 
     def _variances(self, found: Survey, coloured: bool) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
 from shrinkwave.noise.missing import interpolate
 from shrinkwave.noise.quiet import capped
@@ -68,7 +68,7 @@ def expand(profile: Array, space: Shape) -> Array:
     if profile.shape[2:] == space:
         return profile
     full = np.empty(profile.shape[:2] + space, profile.dtype)
-    for start, stop in _parallel.spans(space[0], _SPAN * space[0] // full.size):
+    for start, stop in threads.spans(space[0], _SPAN * space[0] // full.size):
         full[:, :, start:stop] = stretch(profile, space, [np.arange(start, stop), *map(np.arange, space[1:])])
     return full
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.noise.tiles import cut_tiles, tile_shape
 
@@ -64,8 +64,8 @@ def unround(estimate: Array, stack: Array, step: float) -> None:
         treads = min(_TREADS, float(np.ptp(tiles)) / step / 2)  # more would flatten a swing of a few steps
         widest = min(treads / max(slope, 1e-9), _WIDEST[plane.ndim > 1])
         if slack and slope and widest >= 2:
-            spans = _parallel.spans(len(plane), max(_SPAN * len(plane) // plane.size, int(8 * widest)))
-            _parallel.run(partial(_smooth_span, plane.copy(), plane, slack * step, widest), spans)
+            spans = threads.spans(len(plane), max(_SPAN * len(plane) // plane.size, int(8 * widest)))
+            threads.run(partial(_smooth_span, plane.copy(), plane, slack * step, widest), spans)
 
 
 def _smooth_span(plane: Array, out: Array, slack: float, widest: float, span: tuple[int, int]) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.regression.designs import Design, Matrix
 from shrinkwave.regression.paths import Path, posed, warn_if_short
@@ -67,8 +67,8 @@ def cross_validate(
         design = problem.design
         splits = _usable(_split(design, cv, groups), design)
         fits, shortfall = problem.solve(grid)
-        with _parallel.limit(None if design.X.size >= _THREADED_SIZE else 1):
-            folds = _parallel.run(lambda split: _score(design, settings, grid, *split), splits)
+        with threads.limit(None if design.X.size >= _THREADED_SIZE else 1):
+            folds = threads.run(lambda split: _score(design, settings, grid, *split), splits)
     warn_if_short(max(shortfall, *(fold.shortfall for fold in folds)), settings)
     errors, weights = np.column_stack([fold.errors for fold in folds]), [fold.weight for fold in folds]
     scores = np.average(errors, axis=1, weights=weights)
@@ -115,7 +115,7 @@ def _score(design: Design, settings: Settings, alphas: Array, train: Array, test
     fits, shortfall = as_problem(fold, settings).solve(alphas)
     slopes, intercepts = fold.in_user_units(fits.columns, fits.coefs)
     total, weight = np.zeros(len(alphas)), design.weights[test].sum()
-    for span in _parallel.spans(len(test), _PIECE // max(slopes.shape)):
+    for span in threads.spans(len(test), _PIECE // max(slopes.shape)):
         rows = test[slice(*span)]
         misses = design.X[np.ix_(rows, fits.columns)] @ slopes.T + intercepts - design.y[rows, None]
         total += design.weights[rows] @ np.square(misses / design.y_scale)

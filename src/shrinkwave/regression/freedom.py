@@ -7,7 +7,7 @@ divergence misses the jumps, and SURE would choose far too large a model, so the
 import numpy as np
 from scipy.linalg import lapack
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.regression.pilot import as_problem
 from shrinkwave.regression.problem import Problem
@@ -91,5 +91,5 @@ def _by_shaking(problem: Problem, alphas: Array, fits: Stretch, noise: float) ->
         return covariance
 
     count = int(np.clip(_SHAKEN // (design.X.size + 1), *_SHAKES))
-    measured: Array = np.mean(_parallel.run(shake, range(count)), axis=0) / size
+    measured: Array = np.mean(threads.run(shake, range(count)), axis=0) / size
     return measured

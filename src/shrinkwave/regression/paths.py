@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.regression.checks import checked_alphas, checked_design, checked_matrix
 from shrinkwave.regression.designs import Matrix
@@ -175,7 +175,7 @@ def posed(
 ) -> Iterator[tuple[Problem, Array]]:
     """Check a caller's arguments, and give their problem and its alphas, with the threads set for solving it."""
     grid = None if alphas is None else checked_alphas(alphas)
-    with _parallel.limit(workers), _parallel.serial_blas():
+    with threads.limit(workers), threads.serial_blas():
         problem = as_problem(checked_design(X, y, sample_weight, settings.fit_intercept), settings)
         yield problem, problem.grid() if grid is None else grid
 

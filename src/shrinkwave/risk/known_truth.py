@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._ranges import at_least, between, finite
 from shrinkwave._types import Array
 from shrinkwave.risk.piecewise import interpolate
@@ -77,7 +77,7 @@ def exact(theta: ArrayLike, sigma: float, rule: str | Rule, threshold: ArrayLike
         bias, *others = _moments(UnitRule(as_rule(rule), level, float(sigma)), truths, parts(truth))
         return math.sqrt((bias * bias * counts).sum()), *((moment * counts).sum() for moment in others)
 
-    moments = np.transpose(_parallel.run(totals, levels.ravel().tolist())).reshape(4, *levels.shape)
+    moments = np.transpose(threads.run(totals, levels.ravel().tolist())).reshape(4, *levels.shape)
     return _in_data_units(moments, sigma, parts(truth))
 
 

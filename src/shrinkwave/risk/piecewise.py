@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from shrinkwave import _parallel
-from shrinkwave._compile import kernel
+from shrinkwave._native import threads
+from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array
 
 _POINTS = 12  # in each piece: more make fewer pieces, and each lookup slower
@@ -36,7 +36,7 @@ class Piecewise:
             pieces = np.searchsorted(self.starts, points[slice(*span)], side="right") - 1
             _sum_series(points, span[0], pieces, self.starts, self.widths, self.series, out)
 
-        _parallel.run(work, _parallel.spans(points.size, _TASK))
+        threads.run(work, threads.spans(points.size, _TASK))
         return out
 
 

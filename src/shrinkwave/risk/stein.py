@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave import _parallel
-from shrinkwave._compile import jitable, kernel
+from shrinkwave._native import threads
+from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._ranges import at_least, finite
 from shrinkwave._types import Array
 from shrinkwave.plots.theory import Curve, Panel, draw
@@ -114,7 +114,7 @@ def sure_by_row(rows: Array, sigma: float, rule: Rule, thresholds: Array) -> Arr
         levels = np.array(thresholds[slice(*span)], dtype=float)
         return accumulate(ascending, energy_below, float(sigma), levels, rule.shape, parts(rows))
 
-    return np.concatenate(_parallel.run(work, _parallel.spans(thresholds.size, _TASK // rows.size)), axis=2)
+    return np.concatenate(threads.run(work, threads.spans(thresholds.size, _TASK // rows.size)), axis=2)
 
 
 def least_sure(

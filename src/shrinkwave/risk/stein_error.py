@@ -7,7 +7,7 @@ that blur out to second order, as `v − ∇²v/2`.
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.risk.quadrature import REACH, UnitRule, around
 from shrinkwave.rules import Rule
@@ -28,7 +28,7 @@ def standard_errors(magnitudes: Array, sigma: float, rule: Rule, thresholds: Arr
         sums = _term_variance(UnitRule(rule, threshold, sigma), stencil, parts).reshape(weights.size, -1) @ counts
         return float(np.sqrt(max(weights @ sums, _LEAST_SHARE * sums[0])))
 
-    return np.array(_parallel.run(error, thresholds.tolist()))
+    return np.array(threads.run(error, thresholds.tolist()))
 
 
 def _term_variance(rule: UnitRule, truths: Array, parts: int) -> Array:

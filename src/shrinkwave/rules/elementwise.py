@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave import _parallel
 from shrinkwave._arrays import as_floating, read_only
-from shrinkwave._compile import jitable, kernel
+from shrinkwave._native import threads
+from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._types import Array
 
 _TASK = 1 << 19  # elements: enough to pay for a thread
@@ -36,7 +36,7 @@ def evaluate(
                 apply(read_only(np.where(infinite, np.finfo(flat.dtype).max, flat[part])), level, shape, out[part])
             out[part][np.isnan(flat[part])] = np.nan
 
-    _parallel.run(work, _parallel.spans(flat.size, _TASK))
+    threads.run(work, threads.spans(flat.size, _TASK))
     result: Array = out.reshape(extent)[()]
     if type(u) is not np.ndarray and isinstance(u, np.ma.MaskedArray):
         return np.ma.array(result, mask=np.ma.getmaskarray(u) | np.zeros(extent, bool))

@@ -2,7 +2,7 @@
 
 import math
 
-from shrinkwave._compile import inlined, jitable
+from shrinkwave._native.compile import inlined, jitable
 from shrinkwave._ranges import between
 from shrinkwave.rules.base import Formulas, Rule, ShapedRule
 

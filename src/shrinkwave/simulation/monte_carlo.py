@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shrinkwave import _parallel
-from shrinkwave._compile import kernel
+from shrinkwave._native import threads
+from shrinkwave._native.compile import kernel
 from shrinkwave._ranges import between, finite, whole
 from shrinkwave._types import Array
 from shrinkwave.methods.base import Method
@@ -71,13 +71,13 @@ def study(
         raise TypeError('estimators must map names to estimators, such as {"soft": Thresholding("soft", 2.0)}.')
     values = np.atleast_1d(finite("truth", standard_signal(truth) if isinstance(truth, str) else truth))
     standardised("truth", values, sigma)
-    batches = _parallel.spans(whole("trials", trials, 2), min(_BATCH // values.size, trials // _LEAST_BATCHES))
+    batches = threads.spans(whole("trials", trials, 2), min(_BATCH // values.size, trials // _LEAST_BATCHES))
     tables = []
     for name, given in estimators.items():
         estimator = _as_batch_estimator(name, given)
         work = partial(_run_batch, name, estimator, values, between("sigma", sigma, 0), whole("seed", seed, 0))
-        with _parallel.limit(workers):
-            results = _parallel.run(work, batches) if estimator.threadsafe else list(map(work, batches))
+        with threads.limit(workers):
+            results = threads.run(work, batches) if estimator.threadsafe else list(map(work, batches))
         tables.append(_tabulate(name, results[0][0], np.array([moments for _, moments in results]), sigma))
     return pd.concat(tables, ignore_index=True)
 

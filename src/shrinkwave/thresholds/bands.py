@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.transforms import BandLayout, Transform
 
@@ -63,4 +63,4 @@ class NoisyBands(NamedTuple):
         """Call `work(start, stop)` on stretches of `values` that cover all the segments, across threads."""
         if self.values.size <= _TASK:
             return [work(0, self.values.size)]
-        return _parallel.run(lambda span: work(*span), _parallel.spans(self.values.size, _TASK))
+        return threads.run(lambda span: work(*span), threads.spans(self.values.size, _TASK))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shrinkwave._compile import kernel
+from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array
 from shrinkwave.rules import Rule
 from shrinkwave.rules.elementwise import modulus

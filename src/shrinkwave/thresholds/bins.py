@@ -5,7 +5,7 @@ A bin is a float32's exponent and first 5 bits, so it takes no logarithm. Bin 0 
 
 import numpy as np
 
-from shrinkwave._compile import jitable
+from shrinkwave._native.compile import jitable
 from shrinkwave._types import Array
 
 _DROPPED_BITS, _FIRST_BIN = 18, (127 - 4 << 5) - 1

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from shrinkwave._compile import kernel
+from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array
 from shrinkwave.rules import Rule
 from shrinkwave.rules.elementwise import rephase

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from shrinkwave import _parallel
-from shrinkwave._compile import kernel
+from shrinkwave._native import threads
+from shrinkwave._native.compile import kernel
 from shrinkwave._ranges import between
 from shrinkwave._types import Array
 from shrinkwave.rules import Rule
@@ -42,7 +42,7 @@ class FDR(Selector):
         n = math.ceil(bands.independent[group].sum())
         shares = (bands.independent / bands.sizes)[group].ravel()  # overlapping coefficients are one test between them
         admitted, least = np.zeros((items, n)), float(_level(np.array(self.q), bands.parts))
-        for start, stop in _parallel.spans(bands.values.size, _CALL):
+        for start, stop in threads.spans(bands.values.size, _CALL):
             _admit(bands.values, bounds, sigma, shares, least, self.q, bands.parts, admitted, start, stop)
         return _level(self.q * _discoveries(admitted) / n, bands.parts)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shrinkwave._compile import kernel, unsigned
+from shrinkwave._native.compile import kernel, unsigned
 from shrinkwave._types import Array
 from shrinkwave.thresholds.bands import NoisyBands
 from shrinkwave.thresholds.base import BandEstimator, Shrunk

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shrinkwave._compile import jitable, kernel
+from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._ranges import between
 from shrinkwave._types import Array
 from shrinkwave.thresholds.bands import NoisyBands

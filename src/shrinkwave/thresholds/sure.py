@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shrinkwave._compile import kernel
+from shrinkwave._native.compile import kernel
 from shrinkwave._ranges import between
 from shrinkwave._types import Array
 from shrinkwave.rules import Rule

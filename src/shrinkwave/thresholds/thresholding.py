@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from shrinkwave._compile import jitable, kernel
+from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._types import Array
 from shrinkwave.rules import Formulas, Rule
 from shrinkwave.rules.elementwise import modulus, rephase

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave import _parallel
 from shrinkwave._arrays import as_floating
+from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
 from shrinkwave.transforms.base import LEAST_VARIANCE, StationaryNoise, Transform
 
@@ -109,7 +109,7 @@ class Fourier(_Sinusoids):
 
 
 def _workers(rows: Array) -> int:
-    return _parallel.available() if rows.size > _SERIAL else 1
+    return threads.available() if rows.size > _SERIAL else 1
 
 
 @lru_cache(8)

@@ -9,7 +9,7 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
 from shrinkwave.containers.box import Request
 from shrinkwave.containers.lazy.regrid import chunk_spans, lengths, regrid, touching
@@ -65,7 +65,7 @@ def _lanes(chunks: Spans, axis: int, tiling: Tiling) -> list[Spans]:
     if not tiling.guards[axis] or axis == max(tiling.layout.space, key=tiling.counts.__getitem__):
         return [chunks]
     count = ceil(tiling.counts[axis] / for_space(LANE, tiling.layout))
-    return [chunks[start:stop] for start, stop in _parallel.spans(len(chunks), ceil(len(chunks) / count))]
+    return [chunks[start:stop] for start, stop in threads.spans(len(chunks), ceil(len(chunks) / count))]
 
 
 def _ranks(counts: Shape, tiling: Tiling) -> Array:
@@ -81,7 +81,7 @@ def _estimate_lane(
     every = [[tiling.kept(axis, at) for at in range(count)] for axis, count in enumerate(tiling.counts)]
     ranges = list(map(touching, every, map(_extent, targets)))
     kept = [spans[places.start : places.stop] for spans, places in zip(every, ranges, strict=True)]
-    workers = _parallel.available() if prod(tiling.counts) == 1 else 1  # dask shares out the cores among tiles
+    workers = threads.available() if prod(tiling.counts) == 1 else 1  # dask shares out the cores among tiles
     work: Any = partial(_denoise_tile, ranges=ranges, tiling=tiling, request=request, workers=workers)
     tiles, levels = cut_tiles(data, tiling, ranges), cut_tiles(noises, tiling, ranges)
     done = da.map_blocks(work, tiles, levels, chunks=lengths(kept), meta=tiles._meta, token="denoise")
@@ -93,6 +93,6 @@ def _denoise_tile(
 ) -> Array:
     place = tuple(places[at] for places, at in zip(ranges, block_id, strict=True))
     if prod(tiling.counts) == 1 or not np.isnan(tile).all():
-        with _parallel.limit(workers):
+        with threads.limit(workers):
             tile = answer(tile, *request._replace(noise=tile_noise(noise, tiling, place))).estimate
     return np.ascontiguousarray(tile[tiling.inside(place)])

@@ -6,7 +6,7 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
 from shrinkwave.containers.box import Request
 from shrinkwave.containers.kinds import shared_kinds
@@ -68,7 +68,7 @@ def _model(mosaic: Array, block: Array, request: Request) -> Array:
     if np.isnan(mosaic).all():
         return block
     stack = find_layout(mosaic.shape, request.axes, request.channel_axis).stack(mosaic)
-    with _parallel.limit(1):
+    with threads.limit(1):
         model = noise_for(stack, check_values(stack), request.method, block.item())
     return _boxed(model, block.ndim) if np.any(model.sigma) else block
 

@@ -11,7 +11,7 @@ import dask.array as da
 import numpy as np
 import zarr
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.io.convert import stored, to_grid
 from shrinkwave.io.documents import Document, Grid
@@ -53,7 +53,7 @@ def write(document: Document, path: Path) -> None:
     # Each task writes whole chunks, so that none needs a lock.
     unit = target.shards or target.chunks
     whole = [max(1, length // size) * size for length, size in zip(values.chunksize, unit, strict=True)]
-    with dask.config.set(num_workers=_parallel.available()):
+    with dask.config.set(num_workers=threads.available()):
         values.rechunk(tuple(whole)).store(_Sink(target, path.resolve()), lock=False)
 
 

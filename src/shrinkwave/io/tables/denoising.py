@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shrinkwave import _parallel, api
+from shrinkwave import api
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.engine.fit import Fit
 from shrinkwave.io.denoised import Denoised
@@ -54,8 +55,8 @@ def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> 
     def fit(task: tuple[str, Order]) -> Fit:
         return _fit_pieces(data[task[0]], task[1], options | {"noise": noises[task[0]]})
 
-    with _parallel.limit(options.pop("workers", None)):
-        done = _parallel.run(fit, tasks) if len(table.frame) <= _SHORT else [fit(task) for task in tasks]
+    with threads.limit(options.pop("workers", None)):
+        done = threads.run(fit, tasks) if len(table.frame) <= _SHORT else [fit(task) for task in tasks]
     estimates = {name: values.copy() for name, values in data.items()}
     fits, x = {}, {}
     for (name, order), result in zip(tasks, done, strict=True):

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.tables import dialect
 from shrinkwave.io.tables.cells import MISSING, Kind, kind
@@ -64,7 +64,7 @@ class Parser:
             return read(piece, longest)
 
         cuts = _cuts(text, start, stop, max(_PIECE, _PIECE_PER_COLUMN * width))
-        cells = pd.concat(_parallel.run(work, list(pairwise(cuts))), ignore_index=True)
+        cells = pd.concat(threads.run(work, list(pairwise(cuts))), ignore_index=True)
         if width > 1 and text.find('"', start, stop) >= 0:
             self._check_quotes(cells, width)
         return cells

@@ -5,11 +5,11 @@ from functools import reduce
 
 import numpy as np
 
-from shrinkwave._compile import jitable, kernel
-from shrinkwave._simd import add_product, advance, lanes, load, pointer, store
+from shrinkwave._native.compile import jitable, kernel
+from shrinkwave._native.matrices import Pointer, multiply, workspace
+from shrinkwave._native.vectors import add_product, advance, lanes, load, pointer, store
 from shrinkwave._types import Array
 from shrinkwave.methods.images.canvas import Canvas, flat_offsets, subtract_overlaps
-from shrinkwave.methods.images.matrices import Pointer, multiply, workspace
 from shrinkwave.rules.scaled_soft import scaled_soft
 from shrinkwave.transforms.sliding_blocks import cosine_atoms
 

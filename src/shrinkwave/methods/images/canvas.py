@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.transforms.sliding_blocks import fit_block
@@ -102,8 +102,8 @@ def subtract_overlaps(
     Averaging the noise, not the signal, keeps bright samples exact.
     """
     totals = np.zeros((2, len(canvas.noisy), canvas.noisy[0].size), canvas.noisy.dtype)
-    spans = _parallel.spans(count, max(batch, -(-count // _MOST_TASKS)))
-    for start, sums in _parallel.run(lambda span: guess(*span), spans):
+    spans = threads.spans(count, max(batch, -(-count // _MOST_TASKS)))
+    for start, sums in threads.run(lambda span: guess(*span), spans):
         totals[..., start : start + sums.shape[-1]] += sums
     noise, weights = totals.reshape(2, *canvas.noisy.shape)
     for axis, taper in enumerate(tapers, 1):

@@ -6,10 +6,10 @@ from functools import reduce
 
 import numpy as np
 
+from shrinkwave._native.matrices import VECTOR_BYTES, padded, workspace
 from shrinkwave._types import Array, Shape
 from shrinkwave.methods.images.canvas import Canvas, flat_offsets, subtract_overlaps
 from shrinkwave.methods.images.matching import Search
-from shrinkwave.methods.images.matrices import VECTOR_BYTES, padded, workspace
 from shrinkwave.methods.images.wiener import MATRICES, Filter, add_noise_of_groups
 
 _TASK_GROUPS = 128  # fewer would not pay for a thread

@@ -5,11 +5,11 @@ from functools import reduce
 
 import numpy as np
 
-from shrinkwave._compile import jitable, kernel
-from shrinkwave._simd import add_squared_gap, advance, lanes, load, pointer, store
+from shrinkwave._native.compile import jitable, kernel
+from shrinkwave._native.matrices import Pointer, padded, workspace
+from shrinkwave._native.vectors import add_squared_gap, advance, lanes, load, pointer, store
 from shrinkwave._types import Array, Shape
 from shrinkwave.methods.images.canvas import flat_offsets
-from shrinkwave.methods.images.matrices import Pointer, padded, workspace
 from shrinkwave.transforms.sliding_blocks import fit_block
 
 _NEARNESS = 0.01  # the distance charged per squared sample of displacement: it settles what noise alone would decide

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.methods.base import Outcome
 from shrinkwave.methods.images.canvas import Stage
@@ -39,8 +39,8 @@ class ImageMethod:
             removed = components.removed(denoised)[tile.inner]
             target[tile.core] = source[tile.core] - _plausible(removed, noise[tile.core].level)
 
-        with _parallel.serial_blas():
-            _parallel.run(denoise, tiles(source.shape))
+        with threads.serial_blas():
+            threads.run(denoise, tiles(source.shape))
         return Outcome(estimate, self.description)
 
 

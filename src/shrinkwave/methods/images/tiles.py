@@ -3,7 +3,7 @@
 import itertools
 from typing import NamedTuple
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Shape
 
 Window = tuple[slice, ...]
@@ -27,7 +27,7 @@ def tiles(shape: Shape) -> list[Tile]:
     channels, space = min(shape[1], _BUNDLE), shape[2:]
     points = _POINTS[len(space)] * min(1.0, _FULL_SIZE_CHANNELS / channels)
     sizes = (1, channels, *[_side(space, points)] * len(space))
-    cuts = [[slice(*span) for span in _parallel.spans(*cut)] for cut in zip(shape, sizes, strict=True)]
+    cuts = [[slice(*span) for span in threads.spans(*cut)] for cut in zip(shape, sizes, strict=True)]
     return [_with_margin(core, _MARGIN[len(space)]) for core in itertools.product(*cuts)]
 
 

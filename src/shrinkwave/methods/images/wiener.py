@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shrinkwave._compile import jitable, kernel
-from shrinkwave._simd import add_product, add_squared_gap, advance, lanes, load, pointer, store, zeros
+from shrinkwave._native.compile import jitable, kernel
+from shrinkwave._native.matrices import Pointer, invert, multiply, padded, transpose
+from shrinkwave._native.vectors import add_product, add_squared_gap, advance, lanes, load, pointer, store, zeros
 from shrinkwave._types import Array
-from shrinkwave.methods.images.matrices import Pointer, invert, multiply, padded, transpose
 
 MATRICES = 7
 """How many matrices the workspace holds."""

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from shrinkwave._compile import kernel
+from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array
 from shrinkwave.methods.signals.matching import find_matches
 from shrinkwave.methods.signals.shares import noise_shares

@@ -6,7 +6,7 @@ a shorter signal, which is denoised in turn, and says what those components shou
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.noise.field import NoiseField
 
@@ -38,7 +38,7 @@ def correct(removed: Array, coarse: Array) -> None:
     triangle = np.bartlett(2 * _SLOW + 1)[1:-1] / _SLOW
     for row, each in zip(removed[:, 0], change[:, 0], strict=True):
         slow = np.convolve(np.pad(each, _SLOW - 1, "symmetric"), triangle, "valid")
-        for start, stop in _parallel.spans(len(row), _CHUNK):
+        for start, stop in threads.spans(len(row), _CHUNK):
             near = slice(max(0, start // _STRETCH - 1), stop // _STRETCH + 2)
             row[start:stop] += np.interp(np.arange(start, stop), centres[near], slow[near])
 

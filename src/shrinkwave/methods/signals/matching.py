@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shrinkwave._compile import jitable, kernel
+from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._types import Array
 
 # The low bits of a distance hold its lag, so that one minimum of integers, which vectorises, finds both.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.methods.base import Outcome
 from shrinkwave.methods.signals import long_range
@@ -35,7 +35,7 @@ class Blend:
         """See `Method.apply`."""
         rows = stack.reshape(-1, 1, stack.shape[-1])
         level = np.broadcast_to(noise.level, (*stack.shape[:2], noise.level.shape[-1])).reshape(len(rows), 1, -1)
-        with _parallel.serial_blas():
+        with threads.serial_blas():
             removed, weights = self._removed(rows, NoiseField(level, noise.correlation))
         estimate = np.subtract(rows, removed, out=removed).reshape(stack.shape)
         return Outcome(
@@ -60,7 +60,7 @@ class Blend:
 
         windows = _windows(len(rows), length)
         totals: Counter[str] = Counter()
-        for window, (head, shares) in zip(windows, _parallel.run(work, windows), strict=True):
+        for window, (head, shares) in zip(windows, threads.run(work, windows), strict=True):
             removed[window][..., : head.shape[-1]] += head
             totals.update(shares)
         if length > _BLOCK:
@@ -71,6 +71,6 @@ class Blend:
 
 def _windows(rows: int, length: int) -> list[Window]:
     """Several short signals in each task, or overlapping blocks of one long one."""
-    blocks = [slice(start, stop + _FADE) for start, stop in _parallel.spans(length - _FADE, _BLOCK - _FADE)]
-    batches = _parallel.spans(rows, _BLOCK // length)
+    blocks = [slice(start, stop + _FADE) for start, stop in threads.spans(length - _FADE, _BLOCK - _FADE)]
+    batches = threads.spans(rows, _BLOCK // length)
     return [(slice(*batch), slice(None), block) for batch in batches for block in blocks]

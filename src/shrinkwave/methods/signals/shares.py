@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shrinkwave._compile import kernel
+from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array
 from shrinkwave.rules.scaled_soft import scaled_soft
 

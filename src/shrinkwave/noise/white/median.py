@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from shrinkwave import _parallel
 from shrinkwave._arrays import read_only
-from shrinkwave._compile import jitable, kernel, unsigned
-from shrinkwave._simd import add_product, advance, lanes, load, pointer, store, zeros
+from shrinkwave._native import threads
+from shrinkwave._native.compile import jitable, kernel, unsigned
+from shrinkwave._native.vectors import add_product, advance, lanes, load, pointer, store, zeros
 from shrinkwave._types import Array, Shape
 
 MEDIAN_OF_UNIT_NOISE = {"f": 0.6744897501960817, "c": 1.1774100225154747}
@@ -39,7 +39,7 @@ def median_level(stack: Array) -> Array:
     if len(rows) == 1:
         middles = medians((0, 1))
     else:
-        middles = np.concatenate(_parallel.run(medians, _parallel.spans(len(rows), _TASK // (starts.size * run))))
+        middles = np.concatenate(threads.run(medians, threads.spans(len(rows), _TASK // (starts.size * run))))
     return (middles / MEDIAN_OF_UNIT_NOISE[stack.dtype.kind]).reshape(stack.shape[:2])
 
 

@@ -8,9 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from shrinkwave import _parallel
 from shrinkwave._arrays import read_only, windows
-from shrinkwave._compile import jitable, kernel
+from shrinkwave._native import threads
+from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._types import Array
 from shrinkwave.noise.white.rough import evenly_rough, power_between_steps, power_under_slope
 
@@ -52,8 +52,8 @@ def signal_level(stack: Array) -> Array:
     """
     rows = stack.reshape(-1, stack.shape[-1])
     samples = min(rows.shape[1], max(min(rows.shape[1] // 16, _SAMPLES[1]), _SAMPLES[0]))
-    spans = _parallel.spans(len(rows), _TASK // samples)
-    levels = _parallel.run(lambda span: _levels(rows[slice(*span)], samples), spans)
+    spans = threads.spans(len(rows), _TASK // samples)
+    levels = threads.run(lambda span: _levels(rows[slice(*span)], samples), spans)
     return np.concatenate(levels).reshape(stack.shape[:2])
 
 

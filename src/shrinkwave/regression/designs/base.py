@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.regression.designs.moments import condition
 
@@ -119,7 +119,7 @@ class Design(ABC):
 
     def losses(self, columns: Array, coefs: Array) -> Array:
         """The squared length of the residual for each row of `coefs`."""
-        spans = _parallel.spans(len(coefs), max(self.p // 4, 8))
+        spans = threads.spans(len(coefs), max(self.p // 4, 8))
         residuals = (self.response - self.predict(columns, coefs[slice(*span)]) for span in spans)
         return np.concatenate([np.einsum("ij,ij->i", rows, rows) for rows in residuals])
 

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from shrinkwave import _parallel
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.regression.designs.base import Design, Packed, Shelf, reciprocal
 from shrinkwave.regression.designs.moments import condition
@@ -32,12 +32,12 @@ class DenseDesign(Design):
             part = slice(*span)
             np.multiply(_times(weighted, self._values[:, part]), self._gain[part], out=products[:, part])
 
-        _parallel.run(multiply, _parallel.spans(self.p, max(256, _TASK // len(self.y))))
+        threads.run(multiply, threads.spans(self.p, max(256, _TASK // len(self.y))))
         return products
 
     def predict(self, columns: Array, coefs: Array) -> Array:
         fitted = np.zeros((len(coefs), len(self.y)))
-        for start, stop in _parallel.spans(len(columns), max(16, _PIECE // len(self.y))):
+        for start, stop in threads.spans(len(columns), max(16, _PIECE // len(self.y))):
             fitted += coefs[:, start:stop] @ self.take(columns[start:stop])
         return fitted
 
@@ -112,5 +112,5 @@ def _times(rows: Array, matrix: Array) -> Array:
 
 def _products(left: Array, right: Array) -> Array:
     """`left @ right.T`, shared among threads."""
-    spans = _parallel.spans(len(right), max(128, 32 * _TASK // max(1, left.size)))
-    return np.hstack(_parallel.run(lambda span: left @ right[slice(*span)].T, spans))
+    spans = threads.spans(len(right), max(128, 32 * _TASK // max(1, left.size)))
+    return np.hstack(threads.run(lambda span: left @ right[slice(*span)].T, spans))

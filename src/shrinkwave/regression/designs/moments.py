@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shrinkwave import _parallel
 from shrinkwave._arrays import read_only
-from shrinkwave._compile import kernel, unsigned
+from shrinkwave._native import threads
+from shrinkwave._native.compile import kernel, unsigned
 from shrinkwave._types import Array
 
 _TASK = 1 << 20  # elements: enough to pay for a thread
@@ -93,9 +93,9 @@ def _moments(values: Array, weights: Array, centred: bool) -> tuple[Array, Array
     (n, p), by_column = values.shape, values.flags.f_contiguous
     pivot, sums = values[weights.argmax()] * centred, np.full((2, p), 0.0)
     lines = read_only(values.T if by_column else values)
-    _parallel.run(
+    threads.run(
         lambda span: _add_powers(lines, by_column, weights, pivot, *span, sums),
-        _parallel.spans(p, max(1 if by_column else 512, _TASK // n)),
+        threads.spans(p, max(1 if by_column else 512, _TASK // n)),
     )
     with np.errstate(over="ignore", invalid="ignore"):
         shift = sums[0] * centred

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
-from shrinkwave import _parallel
 from shrinkwave._arrays import empty, read_only
-from shrinkwave._compile import inlined, kernel, unsigned
-from shrinkwave._simd import add_product, advance, load, pointer, store
+from shrinkwave._native import threads
+from shrinkwave._native.compile import inlined, kernel, unsigned
+from shrinkwave._native.vectors import add_product, advance, load, pointer, store
 from shrinkwave._types import Array
 
 _LANES, _WIDTH = 8, 24  # a panel is three vectors wide, and eight such rows of sums fill 24 of the 32 registers
@@ -23,8 +23,8 @@ def scatter(values: Array, centre: Array, roots: Array) -> Array:
     """`C.T @ C` for `C = roots[:, None] * (values - centre)`, which is never formed whole."""
     n, p = values.shape
     square = _by_kernel if n * p * p > _SMALL and _has_wide_registers() else _by_blas
-    spans = _parallel.spans(n, max(min(5 * p, n - n // 2), _TASK // p))
-    total, *others = _parallel.run(lambda span: square(values, centre, roots, *span), spans)
+    spans = threads.spans(n, max(min(5 * p, n - n // 2), _TASK // p))
+    total, *others = threads.run(lambda span: square(values, centre, roots, *span), spans)
     for other in others:
         total += other
     return np.where(np.tri(p, dtype=bool), total, total.T)
@@ -57,7 +57,7 @@ def _by_kernel(values: Array, centre: Array, roots: Array, start: int, stop: int
 
 
 def _calls(start: int, stop: int, p: int) -> list[tuple[int, int]]:
-    return [(start + low, start + high) for low, high in _parallel.spans(stop - start, _CALL // p**2)]
+    return [(start + low, start + high) for low, high in threads.spans(stop - start, _CALL // p**2)]
 
 
 @inlined

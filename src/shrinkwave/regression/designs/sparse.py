@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shrinkwave import _parallel
-from shrinkwave._compile import kernel, unsigned
+from shrinkwave._native import threads
+from shrinkwave._native.compile import kernel, unsigned
 from shrinkwave._types import Array
 from shrinkwave.regression.designs.base import Design, Matrix, Packed, Shelf, reciprocal
 from shrinkwave.regression.designs.moments import power_of_two, without_rounding
@@ -70,7 +70,7 @@ class SparseDesign(Design):
         """These columns' stored values with their zeros, for `height` rows at a time."""
         stored = self._columns
         cursors, ends = stored.indptr[columns], stored.indptr[columns + 1]
-        for start, stop in _parallel.spans(len(self.y), height):
+        for start, stop in threads.spans(len(self.y), height):
             piece = np.full((len(columns), stop - start), 0.0)
             _spread(stored.data, stored.indices, cursors, ends, start, piece)
             yield piece

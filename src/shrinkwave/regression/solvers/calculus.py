@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shrinkwave._compile import jitable
+from shrinkwave._native.compile import jitable
 from shrinkwave._types import Array
 from shrinkwave.rules import Formulas
 

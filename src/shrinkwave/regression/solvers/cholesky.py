@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shrinkwave._compile import jitable, unsigned
+from shrinkwave._native.compile import jitable, unsigned
 from shrinkwave._types import Array
 
 STALE = 1e300

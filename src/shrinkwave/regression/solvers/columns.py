@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from shrinkwave import _parallel
-from shrinkwave._compile import kernel, unsigned
+from shrinkwave._native import threads
+from shrinkwave._native.compile import kernel, unsigned
 from shrinkwave._types import Array
 from shrinkwave.regression.solvers.calculus import calculus
 from shrinkwave.regression.solvers.penalty import optimality, penalty_change
@@ -37,7 +37,7 @@ def follow_columns(task: Task) -> Iterator[Stretch]:
                 coefs, residual = guess, guessed
         earlier, sweeps = latest, 0
         while True:
-            _parallel.checkpoint()
+            threads.checkpoint()
             gradient = design.correlate(design.level(residual[None, :-1]))[0]
             misses = abs(optimality(task.rule, task.terms, strength, coefs, gradient)[0])
             tolerance = max(task.tolerances[index], design.doubt(coefs))
@@ -75,7 +75,7 @@ def _descend(
             break
         history[count % _MEMORY + 1], residuals[count % _MEMORY] = coefs, residual
         if count % _MEMORY == _MEMORY - 1:
-            _parallel.checkpoint()
+            threads.checkpoint()
             for mix in _extrapolations(history):
                 guess, guessed = mix @ history[1:], mix @ residuals
                 if _loss(guessed) - _loss(residual) + penalty_change(task.rule, terms, strength, coefs, guess) < 0:

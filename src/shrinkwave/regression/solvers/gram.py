@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from shrinkwave import _parallel
-from shrinkwave._compile import jitable, kernel
+from shrinkwave._native import threads
+from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._types import Array
 from shrinkwave.regression.solvers.calculus import calculus
 from shrinkwave.regression.solvers.cholesky import Factor, backlog, refresh, subtract_row
@@ -42,7 +42,7 @@ class GramSolver:
         problem = (self.gram, correlations, terms, task.rule.shape, strengths, *limits)
         work = np.zeros((4, len(terms)))
         while done < count:
-            _parallel.checkpoint()
+            threads.checkpoint()
             done = _kernel(task.rule.formulas)(*problem, self.coefs, self.factor, self._credit, *work, *found[1:], done)
         return found
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from shrinkwave._compile import jitable
+from shrinkwave._native.compile import jitable
 from shrinkwave._types import Array
 from shrinkwave.regression.solvers.calculus import calculus
 from shrinkwave.regression.solvers.cholesky import Factor, solve

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from shrinkwave._compile import kernel
+from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array
 from shrinkwave.regression.solvers.calculus import calculus
 from shrinkwave.rules import Formulas, Rule

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from shrinkwave import _parallel
 from shrinkwave._arrays import empty
-from shrinkwave._compile import jitable, kernel
-from shrinkwave._simd import advance, keep_alive, pointer
+from shrinkwave._native import threads
+from shrinkwave._native.compile import jitable, kernel
+from shrinkwave._native.vectors import advance, keep_alive, pointer
 from shrinkwave._types import Array
 from shrinkwave.transforms.filtering.bank import Bank
 from shrinkwave.transforms.filtering.lines import Filters, Pass, Pointer, analyse, synthesise
@@ -28,7 +28,7 @@ def execute(plan: Plan, bank: Bank, taps: Array, data: Array, coefficients: Arra
         return
     for index, work in enumerate(plan.work):
         parts = max(1, work // _TASK)
-        _parallel.run(partial(run, plan.sweeps[index : index + 1], parts), range(parts))
+        threads.run(partial(run, plan.sweeps[index : index + 1], parts), range(parts))
 
 
 @jitable

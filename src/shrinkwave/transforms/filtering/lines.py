@@ -6,8 +6,8 @@ Synthesis is `whole[stride·k + p] = Σ taps[p, t] · low[k + shift − dilation
 
 from typing import Any, NamedTuple, TypeAlias
 
-from shrinkwave._compile import inlined, jitable
-from shrinkwave._simd import add_product, advance, distance, lanes, load, store, unzip, zeros, zip_lanes
+from shrinkwave._native.compile import inlined, jitable
+from shrinkwave._native.vectors import add_product, advance, distance, lanes, load, store, unzip, zeros, zip_lanes
 
 Pointer: TypeAlias = Any
 

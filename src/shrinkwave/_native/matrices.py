@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from shrinkwave._compile import jitable
-from shrinkwave._simd import add_product, advance, lanes, load, store, zeros
+from shrinkwave._native.compile import jitable
+from shrinkwave._native.vectors import add_product, advance, lanes, load, store, zeros
 from shrinkwave._types import Array
 
 Pointer: TypeAlias = Any

@@ -15,7 +15,7 @@ from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parents[1]
 # Fast arithmetic assumes that there is no NaN or infinity: callers deal with those first.
 _OPTIONS = {"fastmath": True, "error_model": "numpy"}
 

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-from shrinkwave._compile import intrinsic
+from shrinkwave._native.compile import intrinsic
 
 _BITS = 512
 _INT = ir.IntType(32)
