@@ -15,7 +15,7 @@ _PATIENCE = 0.7  # seconds before a bar appears, so that quick work does not fli
 def working(description: str, quiet: bool = False) -> Iterator[Callable[[int, int], None]]:
     """Say so if kernels have to be compiled, and show a terminal the progress of long work.
 
-    The block is given `notify(done, total)`, for work that `_parallel` does not see.
+    The block is given `notify(done, total)`, for work that `threads` does not see.
     """
     from shrinkwave._native import compile as compiling
     from shrinkwave._native import threads

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from shrinkwave._types import Array
 from shrinkwave.engine.display import Display, Labels, item_views
 from shrinkwave.engine.layout import Layout
+from shrinkwave.engine.residual import Check, check_residual
 from shrinkwave.methods.base import BandReport, Outcome
 from shrinkwave.noise.model import NoiseModel
-from shrinkwave.noise.residual import Check, check_residual
 from shrinkwave.plots.view import View
 
 

@@ -10,15 +10,15 @@ import numpy as np
 
 from shrinkwave._types import Array
 from shrinkwave.engine.planes import apply_where_noisy, join_items, varying_channels
+from shrinkwave.engine.residual import check_residual
 from shrinkwave.engine.textbook import meant_noise, noise_for
 from shrinkwave.methods.base import Method, Outcome
-from shrinkwave.noise.clipping import flat_regions, unclip
-from shrinkwave.noise.missing import interpolate_stack
 from shrinkwave.noise.model import NoiseModel
-from shrinkwave.noise.outliers import find_outliers
-from shrinkwave.noise.residual import check_residual
 from shrinkwave.noise.resolve import Noise
-from shrinkwave.noise.rounding import unround
+from shrinkwave.repair.clipping import flat_regions, unclip
+from shrinkwave.repair.gaps import interpolate_stack
+from shrinkwave.repair.outliers import find_outliers
+from shrinkwave.repair.rounding import unround
 
 _NONE = np.zeros(0, np.intp)
 _MOST_WIDENING = 2.5  # of the level, in the pass that fills the holes

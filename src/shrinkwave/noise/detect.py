@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from shrinkwave._sampling import cut_tiles, tile_shape
 from shrinkwave._types import Array
 from shrinkwave.noise.batches import are_different
-from shrinkwave.noise.clipping import NO_LIMITS, find_limits
 from shrinkwave.noise.counts import Counts
 from shrinkwave.noise.energies import Levels
 from shrinkwave.noise.levels import declared_levels, evident_levels
-from shrinkwave.noise.missing import interpolate
 from shrinkwave.noise.model import NoiseModel
 from shrinkwave.noise.probe import FEWEST_SPECTRA, POOLED_PLANES, Probe
-from shrinkwave.noise.rounding import find_step, rounded_level
 from shrinkwave.noise.survey import Survey, survey
-from shrinkwave.noise.tiles import cut_tiles, tile_shape
 from shrinkwave.noise.white import white_level
+from shrinkwave.repair.clipping import NO_LIMITS, find_limits
+from shrinkwave.repair.gaps import interpolate
+from shrinkwave.repair.rounding import find_step, rounded_level
 
 KINDS = ("white", "correlated", "poisson", "varying", "quantized")
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shrinkwave._types import Array, Shape
-from shrinkwave.noise.clipping import NO_LIMITS
 from shrinkwave.noise.counts import Counts
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.noise.profile import expand, stretch
 from shrinkwave.noise.recording import measure_recording
+from shrinkwave.repair.clipping import NO_LIMITS
 
 
 @dataclass(frozen=True, eq=False)

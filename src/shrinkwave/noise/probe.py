@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from shrinkwave._native import threads
+from shrinkwave._sampling import cut_tiles, spanned_axes, tile_shape
 from shrinkwave._types import Array
 from shrinkwave.noise.colours import Scene
 from shrinkwave.noise.energies import Levels
 from shrinkwave.noise.quiet import quiet_mean
 from shrinkwave.noise.spectrum import find_correlation, floor_drift, looks_white
 from shrinkwave.noise.survey import Survey, survey
-from shrinkwave.noise.tiles import cut_tiles, spanned_axes, tile_shape
 
 POOLED_PLANES = 48  # of a large batch, that are surveyed together
 FEWEST_SPECTRA = 4  # that give a spectrum

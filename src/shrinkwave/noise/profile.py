@@ -7,9 +7,9 @@ import numpy as np
 
 from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
-from shrinkwave.noise.missing import interpolate
 from shrinkwave.noise.quiet import capped
 from shrinkwave.noise.survey import Survey
+from shrinkwave.repair.gaps import interpolate
 
 _SIGNAL_CELLS, _IMAGE_CELLS = (24, 6), (8, 3)  # for the quick look: the most along an axis, and their fewest tiles
 _HARMLESS = 0.04  # the relative change of variance between cells that the quick look lets pass

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shrinkwave._arrays import as_axes, as_floating
+from shrinkwave._sampling import cut_tiles, spanned_axes, tile_shape
 from shrinkwave._types import Array
-from shrinkwave.noise.clipping import NO_LIMITS
 from shrinkwave.noise.spectrum import autocorrelation
 from shrinkwave.noise.survey import Survey, radii, survey
-from shrinkwave.noise.tiles import cut_tiles, spanned_axes, tile_shape
+from shrinkwave.repair.clipping import NO_LIMITS
 
 _LEAST_TILES = 24  # averaged for the spectrum: fewer may be larger, which resolves more and scatters more
 _MOST_DOUBLINGS = (6, 2, 2)  # of a tile's sides, by number of axes

@@ -6,9 +6,9 @@ import numpy as np
 
 from shrinkwave._types import Array, Shape
 from shrinkwave.noise.detect import KINDS, detect
-from shrinkwave.noise.missing import interpolate
 from shrinkwave.noise.model import NoiseModel
 from shrinkwave.noise.white import white_level
+from shrinkwave.repair.gaps import interpolate
 
 Noise = str | tuple[str, ...] | Array | NoiseModel
 """The `noise` argument, with numbers brought to the stack's axes by `Layout.stack_broadcast`."""

@@ -6,12 +6,12 @@ from dataclasses import astuple
 
 import numpy as np
 
+from shrinkwave._sampling import spanned_axes
 from shrinkwave._types import Array, Shape
 from shrinkwave.noise.colours import Bands, Scene, noise_spectrum
 from shrinkwave.noise.profile import unevenness
 from shrinkwave.noise.quiet import quiet_mean, standard_error, unrest
 from shrinkwave.noise.survey import Survey, moving, radii
-from shrinkwave.noise.tiles import spanned_axes
 
 _LOWEST_BIN = 2.9  # lower bins of a tile catch the signal's trend
 _MOST_UNREST = 0.3  # of a band that counts as steady noise: real instruments have some, and rough signals more

@@ -6,9 +6,9 @@ from functools import cache, reduce
 
 import numpy as np
 
+from shrinkwave._sampling import spanned_axes
 from shrinkwave._types import Array, Shape
-from shrinkwave.noise.missing import interpolate
-from shrinkwave.noise.tiles import spanned_axes
+from shrinkwave.repair.gaps import interpolate
 
 _EDGES = {1: (0.12, 0.24, 0.37, 1.0), 2: (0.18, 0.33, 0.46, 1.0), 3: (0.36, 0.49, 0.61, 1.0)}  # more axes, more room
 _PROBE_SAMPLES = 1 << 17  # of white noise, to learn what filling the holes does to a spectrum

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from shrinkwave._native import threads
+from shrinkwave._sampling import cut_tiles, tile_shape
 from shrinkwave._types import Array
-from shrinkwave.noise.tiles import cut_tiles, tile_shape
 
 _LEAST_TIES = 0.4  # with fewer equal neighbours the noise is wider than a step, and rounding is just a part of it
 _LEAST_SINGLE = 0.5  # the share of changes that must be of one step

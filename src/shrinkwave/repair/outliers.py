@@ -13,7 +13,7 @@ from shrinkwave._arrays import read_only
 from shrinkwave._native import threads
 from shrinkwave._native.compile import jitable, kernel, unsigned
 from shrinkwave._types import Array, Shape
-from shrinkwave.noise.missing import interpolate_stack
+from shrinkwave.repair.gaps import interpolate_stack
 
 _LEAST_HEIGHT = 5.5  # in standard deviations; it is more where a plane is large enough for noise to reach that
 _CLEAR = 0.8  # the share of its height by which an outlier clears the ring of samples around it

@@ -1,0 +1,1 @@
+"""What is wrong with data besides noise: gaps, outliers, clipping, rounding and hum."""
