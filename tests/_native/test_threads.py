@@ -31,17 +31,17 @@ def test_a_failure_stops_the_inner_runs_of_other_tasks():
 
 
 def test_overlapping_holds_give_blas_its_threads_back():
-    def threads():
+    def counts():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     with threads.serial_blas():  # loads the libraries
         pass
     with threadpool_limits(2, "blas"):
-        before, first, second = threads(), threads.serial_blas(), threads.serial_blas()
+        before, first, second = counts(), threads.serial_blas(), threads.serial_blas()
         first.__enter__()
         second.__enter__()
         first.__exit__(None, None, None)
-        assert threads() <= {1}
+        assert counts() <= {1}
         with ThreadPoolExecutor(1) as other:
             other.submit(second.__exit__, None, None, None).result()
-        assert threads() == before
+        assert counts() == before
