@@ -7,7 +7,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import shrinkwave as sw
-from shrinkwave.noise import Counts, NoiseModel
+from shrinkwave.noise import Counts, NoiseField, NoiseModel
 
 TEXTBOOK = sw.Shrinkage("sym4", rule="soft", threshold="universal")
 
@@ -123,3 +123,41 @@ def test_the_summary_warns_of_a_wrong_model_and_only_then(columns):
     assert "signal was removed" in sw.fit(columns["white"], harsh).summary()
     for y in columns.values():
         assert not any("residual" in note or "nothing" in note for note in sw.fit(y, "fast").outcome.notes)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        NoiseModel(2.0, np.array([0.4, 1, 0.4]), profile=np.array([[[0.5, 1.5]]]), space=(40_000,)),
+        NoiseModel(counts=Counts(gain=3, offset=-1, read_noise=1)),
+        NoiseModel(counts=Counts(gain=10)),
+        NoiseModel(0.6, step=1.0).scaled(0.8),
+    ],
+)
+def test_drawn_noise_is_what_the_model_says(model, wave, rng):
+    clean = wave(40_000)[None, None]
+    z = ((model.draw(clean, rng) - clean) / model.level(clean)).ravel()
+    assert (z.mean(), z.std()) == pytest.approx((0, 1), abs=0.03)
+    assert np.mean(z[1:] * z[:-1]) == pytest.approx(sum(model.neighbour_correlations), abs=0.03)
+
+
+def test_a_scaled_model_changes_the_level_and_not_the_law(wave):
+    stack, model = 5 * wave(100)[None, None], NoiseModel(4.0, counts=Counts(gain=2))
+    half = model.scaled(0.5)
+    assert (half.sigma, half.field(stack).level.item()) == (2.0, 0.5)
+    assert np.array_equal(half.stabilise(stack), model.stabilise(stack))
+    assert NoiseModel(4.0).stabilise(stack) is stack
+
+
+def test_one_channel_of_a_field_has_a_plain_correlation():
+    field = NoiseField(np.ones((1, 1, 1)), np.array([[0.3, 1, 0.3], [0.1, 1, 0.1]]))
+    assert (field.by_channel, field[:, :2].by_channel, field[:, 1:2].by_channel) == (True, True, False)
+    assert field[:, 1:2].correlation.tolist() == [0.1, 1, 0.1]
+
+
+def test_many_items_are_described_in_a_few_lines():
+    model = NoiseModel.join([NoiseModel(1.0 + index, step=index % 2) for index in range(200)])
+    assert str(model) == (
+        "100 of 200 items: White noise of standard deviation 1 to 199. "
+        "100 of 200 items: Quantized noise of standard deviation 2 to 200."
+    )

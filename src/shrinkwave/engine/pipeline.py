@@ -52,7 +52,7 @@ def _denoise(stack: Array, gaps: bool, method: Method, model: NoiseModel, option
     """Denoise under one model. A `literal` one is taken at its word, and nothing else is looked for in the data."""
     field, remove = model.field(stack), options.outliers == "remove"
     missing = holes = np.flatnonzero(np.isnan(stack)) if gaps else _NONE
-    work = interpolate_stack(stack if model.counts is None else model.counts.stabilise(stack), missing)
+    work = interpolate_stack(model.stabilise(stack), missing)
     set_aside = remove or not (literal or method.textbook)  # a textbook estimator treats spikes as its formula says
     outliers = find_outliers(work, field.level, remove) if set_aside or options.explain else _NONE
     outliers = outliers[~np.isnan(stack.flat[outliers])]
@@ -79,19 +79,19 @@ def _denoise(stack: Array, gaps: bool, method: Method, model: NoiseModel, option
 def _restore(outcome: Outcome, stack: Array, model: NoiseModel, level: Array, literal: bool) -> bool:
     """Bring an estimate back to the data's units, range and flat regions, and say whether that changed it."""
     counts = model.counts
-    if counts is not None:
-        outcome.estimate = counts.restore(outcome.estimate, stack)
+    if not model.is_additive:
+        outcome.estimate = model.restore(outcome.estimate, stack)
         np.copyto(outcome.estimate, stack, where=~varying_channels(stack))
         outcome.notes += ["The bands are of stabilised counts, whose noise is 1."] if outcome.bands else []
     if model.step:
         unround(outcome.estimate, stack, model.step)
-    clipped = unclip(outcome.estimate, stack, level if counts is None else None, model.limits)
+    clipped = unclip(outcome.estimate, stack, level if model.is_additive else None, model.limits)
     flat = None if literal or model.step else flat_regions(stack)
     if flat is not None:
         if counts is not None:
             flat[flat] = np.abs(counts.counted(stack)[flat]) > 1  # a run of no counts is only dim
         np.copyto(outcome.estimate, stack, where=flat)
-    return counts is not None or bool(model.step) or clipped or flat is not None
+    return not model.is_additive or bool(model.step) or clipped or flat is not None
 
 
 def _withdraw_sure(outcome: Outcome) -> None:

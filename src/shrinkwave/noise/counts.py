@@ -1,11 +1,13 @@
 """Noise whose variance grows in step with the signal, as that of counted photons does."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from shrinkwave._native import threads
-from shrinkwave._types import Array
+from shrinkwave._types import Array, Shape
+from shrinkwave.noise.component import Component, Window, cut
 
 _ZERO_COUNTS = 2 * (3 / 8) ** 0.5  # where no counts at all lie after stabilising
 _FEWEST_COUNTS = 20.0  # that a correction of the dim values rests on; with fewer it is held back
@@ -13,7 +15,7 @@ _SPAN = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class Counts(Component):
     """Noise of variance `gain * (value - offset) + read_noise**2`.
 
     One recording fixes the gain and the line, but not how its height divides between offset and read noise.
@@ -36,6 +38,8 @@ class Counts:
     gain: float | Array = 1.0
     offset: float = 0.0
     read_noise: float | Array = 0.0
+
+    role, kind, transforms = "law", "poisson", True
 
     def __post_init__(self) -> None:
         if not (np.all(np.greater(self.gain, 0)) and np.isfinite(self.gain + self.offset + self.read_noise).all()):
@@ -82,6 +86,24 @@ class Counts:
         rows += zero
         return rows.reshape(stack.shape)
 
+    def restore_level(self, level: Array, clean: Array) -> Array:
+        scaled: Array = level * self.level(clean)
+        return scaled
+
+    def restore_noise(self, noise: Array, clean: Array, rng: np.random.Generator) -> Array:
+        mean = self.counted(clean)
+        drawn: Array = self._line(clean)[0] * (_poisson_quantile(np.maximum(mean, 0), noise) - np.maximum(mean, 0))
+        return drawn
+
+    def window(self, slices: Window, shape: Shape | None) -> Self:
+        return type(self)(cut(self.gain, slices), self.offset, cut(self.read_noise, slices))
+
+    def mismatch(self, stack: Array) -> str | None:
+        return "is of counts, and the data is complex" if np.iscomplexobj(stack) else None
+
+    def describe(self) -> str:
+        return f"It grows with the signal, as counts do: {self}."
+
     def _line(self, stack: Array) -> tuple[Array, Array]:
         """The gain and the value at which the variance would be 0, shaped and typed for a stack."""
         zero = self.offset - self.read_noise * (self.read_noise / self.gain)
@@ -92,6 +114,22 @@ class Counts:
 
     def __str__(self) -> str:
         return f"gain {np.median(self.gain):.3g}, offset {self.offset:.4g}, read noise {np.median(self.read_noise):.3g}"
+
+
+def _poisson_quantile(mean: Array, normal: Array) -> Array:
+    """The counts that lie as far out as these standard normal values, so that they keep their correlation."""
+    from scipy.special import ndtr
+
+    counts: Array = np.maximum(np.rint(mean + np.sqrt(mean) * normal + (normal**2 - 1) / 6), 0)  # Cornish and Fisher
+    few = mean < 3  # where that expansion fails, the probabilities are added up
+    rate, left, steps = mean[few], ndtr(normal[few]), np.zeros(np.count_nonzero(few))
+    chance = np.exp(-rate)
+    for count in range(1, 16):
+        left -= chance
+        steps += left > 0
+        chance *= rate / count
+    counts[few] = steps
+    return counts
 
 
 def _shortfall(estimate: Array, counts: Array) -> Array:

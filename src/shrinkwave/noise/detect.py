@@ -66,7 +66,9 @@ def _detect_pooled(stack: Array, declared: Collection[str] | None, gaps: bool) -
     correlation, variance = colour or (None, 1.0)
     factors, means = (x.reshape(stack.shape[:2]) for x in Probe(levels, limits, unit).variances(planes, bool(colour)))
     model = _scaled_model(levels, variance * factors, means, first)
-    return replace(model, correlation=correlation, limits=limits, step=0.0 if model.counts else step)
+    return NoiseModel(
+        model.sigma, correlation, limits=limits, step=0.0 if model.counts else step, components=model.components
+    )
 
 
 def _white_levels(stack: Array, gaps: bool) -> Array:
@@ -97,16 +99,16 @@ def _scaled_model(levels: Levels, variances: Array, means: Array, first: Survey)
     if levels.profile is not None:
         typical = levels.profile.mean()
         variances = variances * typical
-        model = replace(model, profile=np.sqrt(levels.profile / typical)[None, None], space=levels.space)
+        model = NoiseModel(model.sigma, profile=np.sqrt(levels.profile / typical)[None, None], space=levels.space)
     if levels.plain_counts:
-        return replace(model, counts=Counts())
+        return replace(model, components=(*model.components, Counts()))
     if levels.zero is None or not variances.any():
         return model
     gain = np.where(variances > 0, variances, variances.max()) * first.unit
     gain = np.maximum(gain, np.finfo(float).tiny)
     offset = max(levels.zero, min(0.0, float(first.mean.min())))
     read_noise = np.sqrt(gain) * math.sqrt((offset - levels.zero) * first.unit)
-    return replace(model, counts=Counts(gain, offset * first.unit, read_noise))
+    return replace(model, components=(*model.components, Counts(gain, offset * first.unit, read_noise)))
 
 
 def _whole_numbers(tiles: Array) -> bool:

@@ -20,7 +20,8 @@ class NoiseField:
         axes as the stack, with length 1 along those where it is constant.
     correlation
         The unit process's autocorrelation over the space axes, with odd lengths and 1 at the centre.
-        None for white noise. Items and channels are independent of each other.
+        None for white noise. It may have one more, leading, axis with an autocorrelation for each channel.
+        Items and channels are independent of each other.
     """
 
     level: Array
@@ -31,12 +32,39 @@ class NoiseField:
         """Whether the level changes within an item's channel."""
         return any(length > 1 for length in self.level.shape[2:])
 
+    @property
+    def by_channel(self) -> bool:
+        """Whether each channel has its own correlation. `field[:, c : c + 1]` is then a plain field."""
+        return self.correlation is not None and self.correlation.ndim == self.level.ndim - 1
+
     def __getitem__(self, window: tuple[slice, ...]) -> "NoiseField":
         """The noise on `stack[window]`."""
         kept = tuple(
             part if length > 1 else slice(None) for part, length in zip(window, self.level.shape, strict=False)
         )
-        return NoiseField(self.level[kept], self.correlation)
+        if self.correlation is None or not self.by_channel or len(window) < 2:
+            return NoiseField(self.level[kept], self.correlation)
+        correlation = self.correlation[window[1]]
+        return NoiseField(self.level[kept], correlation if len(correlation) > 1 else correlation[0])
+
+    def draw(self, like: Array, rng: np.random.Generator) -> Array:
+        """Such noise, in the shape and precision of a stack. It is correlated by circulant embedding."""
+        if np.iscomplexobj(like):
+            both: Array = self.draw(like.real, rng) + 1j * self.draw(like.real, rng)
+            return both
+        dtype, space = np.result_type(like, np.float32), like.shape[2:]
+        if self.correlation is None:
+            unit = rng.standard_normal(like.shape, dtype)
+        else:
+            from scipy import fft
+
+            lags, axes = self.correlation.shape[-len(space) :], range(-len(space), 0)
+            padded = [fft.next_fast_len(max(n + m // 2, m), True) for n, m in zip(space, lags, strict=True)]
+            spectrum = fft.rfftn(rng.standard_normal((*like.shape[:2], *padded), dtype), axes=axes)
+            spectrum *= np.sqrt(np.abs(fft.rfftn(self.correlation, padded, axes)))
+            unit = fft.irfftn(spectrum, padded, axes)[..., *map(slice, space)]
+        noise: Array = (unit * self.level).astype(dtype, copy=False)
+        return noise
 
     def atom_variance(self, factors: Sequence[Array]) -> Array:
         """The variance of coefficients where the level is 1.

@@ -1,54 +1,85 @@
 """The description of a recording's noise."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shrinkwave._types import Array, Shape
+from shrinkwave.noise import storage
+from shrinkwave.noise.component import ROLES, Component, Window, against, cut, span
+from shrinkwave.noise.correlation import Correlation
 from shrinkwave.noise.counts import Counts
 from shrinkwave.noise.field import NoiseField
-from shrinkwave.noise.profile import expand, stretch
+from shrinkwave.noise.profile import Profile
+from shrinkwave.noise.recorder import Clipping, Rounding
 from shrinkwave.noise.recording import measure_recording
 from shrinkwave.repair.clipping import NO_LIMITS
 
+_MOST_LISTED = 3  # items that a description takes one by one
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, init=False)
 class NoiseModel:
     """The noise that a fit found. Print it to read it, and pass it as `noise=` to treat other data the same way.
 
     Arrays are laid out as the data is for the methods: (items, channels, *space), where items are a batch.
+    `correlation`, `counts`, `profile` with `space`, `step` and `limits` each make a component, and read it back.
 
     Attributes
     ----------
     sigma
         The typical standard deviation, in the data's units: a number, or an array of shape (items, channels).
-    correlation
-        The autocorrelation over the space axes, with odd lengths and 1 at the centre. None for white noise.
-    counts
-        How the variance follows the signal, if it does. It then sets the level, and `sigma` only reports it.
-    profile
-        A factor on the level that depends on the place, on a grid that spans `space` evenly.
-    space
-        The lengths of the space axes of the data to which `profile` belongs.
-    step
-        The step to which the data was coarsely rounded, or 0.
-    limits
-        The values at which the data was clipped, or infinity.
+        Under a variance law or noise shared between channels, those set the level and `sigma` only reports it.
+    components
+        The ways in which the noise departs from white: a variance law, a profile, a spectrum and so on.
     parts
-        One model for each item, if they are of different kinds. Only `sigma` is then set beside it.
+        One model for each item, if they are of different kinds. Only `sigma` and `doubt` are then set beside it.
+    strength
+        The factor by which `scaled` has changed the level. `sigma` includes it.
+    doubt
+        None, or a sentence that says why the record was ambiguous.
     """
 
-    sigma: float | Array = 0.0
-    correlation: Array | None = None
-    counts: Counts | None = None
-    profile: Array | None = None
-    space: Shape = ()
-    step: float = 0.0
-    limits: tuple[float, float] = NO_LIMITS
-    parts: tuple["NoiseModel", ...] = ()
+    sigma: float | Array
+    components: tuple[Component, ...]
+    parts: tuple["NoiseModel", ...]
+    strength: float
+    doubt: str | None
+
+    def __init__(
+        self,
+        sigma: float | Array = 0.0,
+        correlation: Array | None = None,
+        counts: Counts | None = None,
+        profile: Array | None = None,
+        space: Shape = (),
+        step: float = 0.0,
+        limits: tuple[float, float] = NO_LIMITS,
+        parts: tuple["NoiseModel", ...] = (),
+        *,
+        components: Iterable[Component | None] = (),
+        strength: float = 1.0,
+        doubt: str | None = None,
+    ) -> None:
+        named = (
+            None if correlation is None else Correlation(np.asarray(correlation)),
+            counts,
+            None if profile is None else Profile(np.asarray(profile), space),
+            Rounding(step) if step else None,
+            None if tuple(limits) == NO_LIMITS else Clipping(*limits),
+        )
+        by_role = {each.role: each for each in (*components, *named) if each is not None}
+        ordered = tuple(by_role[role] for role in sorted(by_role, key=ROLES.index))
+        vars(self).update(sigma=sigma, components=ordered, parts=tuple(parts), strength=strength, doubt=doubt)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle holds keywords of the constructor. Those of version 0.1.0 become components there."""
+        NoiseModel.__init__(self, **state)
 
     @classmethod
     def from_recording(cls, recording: ArrayLike, axes: int | Sequence[int] | None = None) -> "NoiseModel":
@@ -68,93 +99,154 @@ class NoiseModel:
     @classmethod
     def join(cls, parts: Sequence["NoiseModel"]) -> "NoiseModel":
         """The model of a batch, from those of its items."""
-        sigma = np.concatenate([np.atleast_2d(part.sigma) for part in parts])
-        plain = all(part.kinds == ("white",) and part.limits == NO_LIMITS for part in parts)
-        return cls(sigma) if plain else cls(sigma, parts=tuple(parts))
+        sigma = np.concatenate(np.broadcast_arrays(*(np.atleast_2d(part.sigma) for part in parts)))
+        doubt = next((part.doubt for part in parts if part.doubt), None)
+        return cls(sigma, parts=tuple(parts) if any(part.components for part in parts) else (), doubt=doubt)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "NoiseModel":
+        """Read a model that `save` wrote."""
+        return storage.read(cls, path)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as JSON, with a version number."""
+        storage.write(self, path)
 
     @property
     def kinds(self) -> tuple[str, ...]:
         """The names of what was found, as `noise=` takes them."""
         if self.parts:
             return tuple(dict.fromkeys(kind for part in self.parts for kind in part.kinds))
-        found = {
-            "correlated": self.correlation,
-            "poisson": self.counts,
-            "varying": self.profile,
-            "quantized": self.step or None,
-        }
-        return tuple(kind for kind, value in found.items() if value is not None) or ("white",)
+        return tuple(sorted({each.kind for each in self.components if each.kind})) or ("white",)
+
+    @property
+    def correlation(self) -> Array | None:
+        """The autocorrelation over the space axes, with odd lengths and 1 at the centre. None for white noise."""
+        return next((each.values for each in self.components if isinstance(each, Correlation)), None)
 
     @property
     def neighbour_correlations(self) -> tuple[float, ...]:
         """The correlation between adjacent samples along each space axis. It is empty for white noise."""
-        if self.correlation is None:
-            return ()
-        padded = np.pad(self.correlation, 1)
-        centre = np.array(padded.shape) // 2
-        return tuple(float(padded[tuple(centre + step)]) for step in np.eye(padded.ndim, dtype=int))
+        return next((each.neighbours for each in self.components if isinstance(each, Correlation)), ())
 
-    def window(self, slices: tuple[slice, ...], shape: Shape | None = None) -> "NoiseModel":
+    @property
+    def counts(self) -> Counts | None:
+        """The gain, offset and read noise, if the variance follows the signal as that of counts does."""
+        return next((each for each in self.components if isinstance(each, Counts)), None)
+
+    @property
+    def profile(self) -> Array | None:
+        """A factor on the level that depends on the place, on a grid that spans `space` evenly, or None."""
+        return next((each.grid for each in self.components if isinstance(each, Profile)), None)
+
+    @property
+    def space(self) -> Shape:
+        """The lengths of the space axes of the data to which `profile` belongs."""
+        return next((each.space for each in self.components if isinstance(each, Profile)), ())
+
+    @property
+    def step(self) -> float:
+        """The step to which the data was coarsely rounded, or 0."""
+        return next((each.step for each in self.components if isinstance(each, Rounding)), 0.0)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The values at which the data was clipped, or infinity."""
+        return next(((each.low, each.high) for each in self.components if isinstance(each, Clipping)), NO_LIMITS)
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether the noise is Gaussian on independent channels as it is, so that `stabilise` has nothing to do."""
+        return not any(each.transforms for each in self.components) and all(part.is_additive for part in self.parts)
+
+    def stabilise(self, stack: Array) -> Array:
+        """The stack in units in which its noise is what `field` describes. NaN stays NaN."""
+        if self.parts and not self.is_additive:
+            return np.concatenate([part.stabilise(item) for part, item in self._items(stack)])
+        for component in self.components:
+            stack = component.stabilise(stack)
+        return stack
+
+    def restore(self, estimate: Array, stack: Array) -> Array:
+        """The unbiased way back, for an estimate of the mean of `stabilise(stack)`. The estimate may be overwritten."""
+        if self.parts and not self.is_additive:
+            return np.concatenate([part.restore(*arrays) for part, *arrays in self._items(estimate, stack)])
+        for component, before in self._backwards(stack):
+            estimate = component.restore(estimate, before)
+        return estimate
+
+    def field(self, stack: Array) -> NoiseField:
+        """What a method is told of the noise on a stack, once any dependence on the signal is transformed away."""
+        level = self.sigma if self.parts or self.is_additive else self.strength
+        field = NoiseField(against(np.asarray(level, float), stack))
+        for component in self.components:
+            field = component.field(field, stack)
+        return field
+
+    def level(self, estimate: Array) -> Array:
+        """Each sample's standard deviation, as an array that broadcasts against an estimate of the clean stack."""
+        if self.parts:
+            levels = [np.broadcast_to(part.level(item), item.shape) for part, item in self._items(estimate)]
+            return np.concatenate(levels)
+        level = self.field(estimate).level
+        for component, before in self._backwards(estimate):
+            level = component.restore_level(level, before)
+        return level
+
+    def draw(self, clean: Array, rng: np.random.Generator) -> Array:
+        """A clean stack with simulated noise of this model."""
+        if self.parts:
+            return np.concatenate([part.draw(item, rng) for part, item in self._items(clean)])
+        noise = self.field(clean).draw(clean, rng)
+        for component, before in self._backwards(clean):
+            noise = component.restore_noise(noise, before, rng)
+        noisy: Array = (clean + noise).astype(noise.dtype, copy=False)
+        return noisy
+
+    def scaled(self, factor: float) -> "NoiseModel":
+        """The model that tells a method of `factor` times as much noise."""
+        parts = tuple(part.scaled(factor) for part in self.parts)
+        return replace(self, sigma=self.sigma * factor, strength=self.strength * factor, parts=parts)
+
+    def window(self, slices: Window, shape: Shape | None = None) -> "NoiseModel":
         """The noise on `stack[slices]`, for a stack of shape (items, channels, *space).
 
         Give the stack's `shape` if the model was fitted to a smaller likeness of it, and the profile is stretched.
         """
         if self.parts:
             return NoiseModel.join([part.window((slice(None), *slices[1:]), shape) for part in self.parts[slices[0]]])
-        model = replace(self, sigma=_cut(self.sigma, slices))
-        if self.counts is not None:
-            gain, read_noise = _cut(self.counts.gain, slices), _cut(self.counts.read_noise, slices)
-            model = replace(model, counts=Counts(gain, self.counts.offset, read_noise))
-        if self.profile is not None:
-            space = self.space if shape is None else shape[2:]
-            parts = slices[2:] + (slice(None),) * len(space)
-            spans = [range(length)[part] for length, part in zip(space, parts, strict=False)]
-            positions = [np.arange(span.start, span.stop, span.step) for span in spans]
-            profile = stretch(_cut(self.profile, slices[:2]), space, positions)
-            model = replace(model, profile=profile, space=tuple(map(len, spans)))
-        return model
-
-    def level(self, estimate: Array) -> Array:
-        """Each sample's standard deviation, as an array that broadcasts against an estimate of the clean stack."""
-        if self.parts:
-            items = zip(self.parts, estimate[:, None], strict=True)
-            return np.concatenate([np.broadcast_to(part.level(item), item.shape) for part, item in items])
-        level = self.field(estimate).level
-        return level if self.counts is None else level * self.counts.level(estimate)
-
-    def field(self, stack: Array) -> NoiseField:
-        """What a method is told of the noise on a stack, once any dependence on the signal is transformed away."""
-        sigma = np.asarray(self.sigma if self.counts is None else 1.0, float)
-        level = sigma.reshape(sigma.shape + (1,) * (stack.ndim - sigma.ndim))
-        if self.profile is not None:
-            level = expand((level * self.profile).astype(stack.real.dtype, copy=False), self.space)
-        return NoiseField(level, self.correlation)
+        components = tuple(each.window(slices, shape) for each in self.components)
+        return replace(self, sigma=cut(self.sigma, slices), components=components)
 
     def __str__(self) -> str:
+        if len(self.parts) > _MOST_LISTED:
+            groups = defaultdict(list)
+            for part in self.parts:
+                groups[part.kinds].append(np.ravel(part.sigma))
+            return " ".join(
+                f"{len(sigmas):,} of {len(self.parts):,} items: {_headline(kinds, np.concatenate(sigmas))}."
+                for kinds, sigmas in groups.items()
+            )
         if self.parts:
             return " ".join(f"Item {index}: {part}" for index, part in enumerate(self.parts, 1))
-        if not np.any(self.sigma):
-            return "No noise." if self.counts is None else f"Poisson noise: {self.counts}."
-        kinds = ", ".join(self.kinds).replace("poisson", "Poisson")
-        low, high = np.min(self.sigma), np.max(self.sigma)
-        size = f"{low:.3g}" + (f" to {high:.3g}" if high > low else "")
-        size += "" if self.counts is None and self.profile is None else " on average"
-        return " ".join([f"{kinds[0].upper()}{kinds[1:]} noise of standard deviation {size}.", *self._details()])
+        if self.is_additive and not np.any(self.sigma):
+            return "No noise."
+        uneven = any(each.role in ("law", "profile") for each in self.components) and np.any(self.sigma)
+        headline = _headline(self.kinds, self.sigma) + (" on average." if uneven else ".")
+        return " ".join([headline, *(each.describe() for each in reversed(self.components))])
 
-    def _details(self) -> Iterator[str]:
-        if values := [f"{value:z.2f}" for value in self.neighbour_correlations]:
-            yield f"Neighbours have a correlation of {', '.join(values)}{' along the axes' * (len(values) > 1)}."
-        if self.counts is not None:
-            yield f"It grows with the signal, as counts do: {self.counts}."
-        if self.profile is not None:
-            yield f"From place to place it is {self.profile.min():.2g} to {self.profile.max():.2g} times as large."
-        if self.step:
-            yield f"The data is rounded to steps of {self.step:.3g}."
-        if ends := [f"{limit:.6g}" for limit in self.limits if math.isfinite(limit)]:
-            yield f"The data is clipped at {' and '.join(ends)}."
+    def _items(self, *stacks: Array) -> Iterator[tuple[Any, ...]]:
+        return zip(self.parts, *(stack[:, None] for stack in stacks), strict=True)
+
+    def _backwards(self, stack: Array) -> Iterator[tuple[Component, Array]]:
+        """The components from last to first. One that transforms comes with the stack as it reaches it."""
+        inputs = [stack]
+        for index, component in enumerate(self.components, 1):
+            needed = any(later.transforms for later in self.components[index:])
+            inputs.append(component.stabilise(inputs[-1]) if needed else stack)
+        return reversed(list(zip(self.components, inputs, strict=False)))
 
 
-def _cut(values: float | Array, slices: tuple[slice, ...]) -> Array:
-    """A window of values that broadcast, with their axes aligned on the left."""
-    array = np.asarray(values)
-    return array[tuple(part if length > 1 else slice(None) for part, length in zip(slices, array.shape, strict=False))]
+def _headline(kinds: Sequence[str], sigma: float | Array) -> str:
+    names = ", ".join(kinds).replace("poisson", "Poisson").replace("rician", "Rician")
+    return f"{names[0].upper()}{names[1:]} noise" + (f" of standard deviation {span(sigma)}" if np.any(sigma) else "")

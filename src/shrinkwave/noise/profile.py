@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
+from shrinkwave.noise.component import Component, Window, cut
+from shrinkwave.noise.field import NoiseField
 from shrinkwave.noise.quiet import capped
 from shrinkwave.noise.survey import Survey
 from shrinkwave.repair.gaps import interpolate
@@ -18,6 +22,38 @@ _MOST_DECLARED_SWINGS = 400
 _LEAST_DOF = 100  # behind each value of a profile: fewer follow a step better, with more scatter
 _ROUNDS = 3
 _SPAN = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class Profile(Component):
+    """A factor on the level, on a grid of shape (items, channels, *cells) whose cells divide `space` evenly."""
+
+    grid: Array
+    space: Shape
+
+    role, kind = "profile", "varying"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "space", tuple(map(int, self.space)))
+
+    def field(self, field: NoiseField, stack: Array) -> NoiseField:
+        level = (field.level * self.grid).astype(stack.real.dtype, copy=False)
+        return NoiseField(expand(level, self.space), field.correlation)
+
+    def window(self, slices: Window, shape: Shape | None) -> Self:
+        space = self.space if shape is None else shape[2:]
+        parts = slices[2:] + (slice(None),) * len(space)
+        positions = [np.arange(*part.indices(length)) for length, part in zip(space, parts, strict=False)]
+        return type(self)(stretch(cut(self.grid, slices[:2]), space, positions), tuple(map(len, positions)))
+
+    def mismatch(self, stack: Array) -> str | None:
+        if self.space != stack.shape[2:] or self.grid.ndim != stack.ndim:
+            return f"has a level for each place in shape {self.space}, and the data has shape {stack.shape[2:]}"
+        return None
+
+    def describe(self) -> str:
+        return f"From place to place it is {self.grid.min():.2g} to {self.grid.max():.2g} times as large."
 
 
 def looks_even(ratios: Array, dof: float, survey: Survey) -> bool:
