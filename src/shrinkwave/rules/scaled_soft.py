@@ -16,9 +16,9 @@ def _power(ratio: float, exponent: float) -> float:
     whole = int(min(exponent, 31.0))
     if whole != exponent:
         return math.pow(ratio, exponent)
-    result = 1.0
+    result = one = type(ratio)(1)  # single precision stays single, and fills twice the lanes
     for bit in range(5):
-        result *= ratio if whole >> bit & 1 else 1.0
+        result *= ratio if whole >> bit & 1 else one
         ratio *= ratio
     return result
 
