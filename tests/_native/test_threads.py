@@ -12,6 +12,11 @@ def test_results_keep_their_order_and_nested_runs_are_serial():
         assert threads.run(lambda task: (task, threads.available()), range(9)) == [(task, 1) for task in range(9)]
 
 
+def test_a_quota_on_the_processor_limits_the_threads(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib treats this as it does a container's quota
+    assert threads._cores.__wrapped__() == 1
+
+
 def test_a_failure_stops_the_inner_runs_of_other_tasks():
     started, done = threading.Event(), []
 

@@ -1,4 +1,4 @@
-"""The one place that knows Numba's options and its disk cache."""
+"""The one place that knows Numba's options."""
 
 import hashlib
 import inspect
@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 from numba import extending
-from numba.core import caching, event
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,6 +21,9 @@ _OPTIONS = {"fastmath": True, "error_model": "numpy"}
 
 unsigned: Callable[[int], int] = numba.uintp
 """Casts an index in a kernel, so that no check for a negative one keeps the loop from vectorising."""
+
+TypingError: type[Exception] = numba.TypingError
+"""What calling a kernel raises when Numba cannot compile it."""
 
 
 @cache
@@ -48,11 +51,23 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use, to run without the GIL, and keep the machine code on disk."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     if _stamp(function):
-        with suppress(RuntimeError):  # no folder is writable
-            compiled._cache = _SharedCache(function)
+        # Where no folder is writable, or Numba has changed its private classes, each process compiles for itself.
+        with suppress(RuntimeError, ImportError, AttributeError, TypeError):
+            from shrinkwave._native.cache import KernelCache
+
+            compiled._cache = KernelCache(function)
     return cast(Function, compiled)
+
+
+def _refuse(*_: object) -> NoReturn:
+    raise OSError(
+        "NUMBA_DISABLE_JIT is set, and shrinkwave's kernels use vector instructions that Python cannot interpret. "
+        "Unset it, or set it to 0."
+    )
 
 
 @contextmanager
@@ -68,16 +83,6 @@ def on_compile(notify: Callable[[], object]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
-
-
-class _SharedCache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba numbers a kernel's files as it saves them, so two processes at once could swap their machine code."""
-
-    def save_overload(self, signature: object, result: object) -> None:
-        from filelock import FileLock
-
-        with suppress(OSError), FileLock(Path(self.cache_path, "kernels.lock")):
-            super().save_overload(signature, result)
 
 
 def _stamp(function: Callable[..., Any]) -> bool:

@@ -8,12 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from shrinkwave._native.compile import jitable
-from shrinkwave._native.vectors import add_product, advance, lanes, load, store, zeros
+from shrinkwave._native.vectors import VECTOR_BYTES, add_product, advance, lanes, load, store, zeros
 from shrinkwave._types import Array
 
 Pointer: TypeAlias = Any
 
-VECTOR_BYTES = 64
 _PANEL = 4
 
 

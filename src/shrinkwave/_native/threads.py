@@ -4,7 +4,6 @@ Work is cut into tasks by its size alone, never by the number of workers, so tha
 Threads last for one call, because a shared pool hangs after a fork.
 """
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -56,8 +55,8 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
 
     A task should last between about 0.2 ms, to pay for a thread, and 0.5 s, so that Ctrl-C is felt.
     """
-    if len(tasks) == 1:
-        return [work(tasks[0])]
+    if len(tasks) <= 1:
+        return [work(task) for task in tasks]
     results: dict[int, Result] = {}
     errors: list[BaseException] = []
     outer = _errors.get()
@@ -140,5 +139,9 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
+@cache
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that the process may use, within a container's quota. Work of one task never pays for the import."""
+    from joblib import cpu_count
+
+    return int(cpu_count())

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba.core.errors import TypingError
 
+from shrinkwave._native.compile import TypingError
 from shrinkwave._types import Array
 from shrinkwave.rules.base import Rule
 

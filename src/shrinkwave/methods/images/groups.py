@@ -6,7 +6,8 @@ from functools import reduce
 
 import numpy as np
 
-from shrinkwave._native.matrices import VECTOR_BYTES, padded, workspace
+from shrinkwave._native.matrices import padded, workspace
+from shrinkwave._native.vectors import VECTOR_BYTES
 from shrinkwave._types import Array, Shape
 from shrinkwave.methods.images.canvas import Canvas, flat_offsets, subtract_overlaps
 from shrinkwave.methods.images.matching import Search

@@ -1,15 +1,13 @@
 """The weighted, centred products of a tall array's columns: nearly all the work of a tall regression."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
-from llvmlite.binding import get_host_cpu_features
 
 from shrinkwave._arrays import empty, read_only
 from shrinkwave._native import threads
 from shrinkwave._native.compile import inlined, kernel, unsigned
-from shrinkwave._native.vectors import add_product, advance, load, pointer, store
+from shrinkwave._native.vectors import AVX512, add_product, advance, load, pointer, store
 from shrinkwave._types import Array
 
 _LANES, _WIDTH = 8, 24  # a panel is three vectors wide, and eight such rows of sums fill 24 of the 32 registers
@@ -22,17 +20,12 @@ _SMALL = 1 << 26  # multiplications that are not worth compiling a kernel for
 def scatter(values: Array, centre: Array, roots: Array) -> Array:
     """`C.T @ C` for `C = roots[:, None] * (values - centre)`, which is never formed whole."""
     n, p = values.shape
-    square = _by_kernel if n * p * p > _SMALL and _has_wide_registers() else _by_blas
+    square = _by_kernel if n * p * p > _SMALL and AVX512 else _by_blas
     spans = threads.spans(n, max(min(5 * p, n - n // 2), _TASK // p))
     total, *others = threads.run(lambda span: square(values, centre, roots, *span), spans)
     for other in others:
         total += other
     return np.where(np.tri(p, dtype=bool), total, total.T)
-
-
-@cache
-def _has_wide_registers() -> bool:
-    return bool(get_host_cpu_features().get("avx512f"))
 
 
 def _by_blas(values: Array, centre: Array, roots: Array, start: int, stop: int) -> Array:
