@@ -83,8 +83,8 @@ def test_short_sections_around_the_data_are_settings(parse):
 
 def test_a_remark_between_rows_is_no_second_table(parse):
     table = parse("t,y,z\n" + lines("{n},{y},1.5") + "Paused,battery low\n" + lines("{n},{y},1.5"))
-    assert table.frame["y"].dropna().tolist() == Y + Y
-    assert table.as_typed().iloc[30, 1] == "battery low"
+    assert table.frame["y"].tolist() == Y + Y
+    assert table.preamble == ("Paused battery low",)
 
 
 def test_numbers_that_fill_their_fields_are_parted(parse):
@@ -142,8 +142,8 @@ def test_wavelengths_as_names_put_a_signal_in_each_row(parse, name):
 @pytest.mark.parametrize(("encoding", "name"), [("shift-jis", "温度"), ("cp1251", "Температура")])
 def test_another_encoding_can_be_named(run, encoding, name):
     Path("in.csv").write_text(f"t,{name}\n" + lines("{n},{y}"), encoding)
-    run(f"denoise in.csv -o out.csv --noise 0 --encoding {encoding}")
-    assert Path("out.csv").read_text("utf-8").startswith(f"t,{name}\n")
+    run(f"denoise in.csv -o out.tsv --noise 0 --encoding {encoding}")
+    assert Path("out.tsv").read_text("utf-8").startswith(f"t\t{name}\n")
     assert "'klingon' is unknown" in run("denoise in.csv --encoding klingon", status=1).err
 
 
@@ -154,3 +154,58 @@ def test_utf_16_needs_no_mark(parse, encoding):
 
 def test_a_tab_may_be_spelled_as_an_escape(parse):
     assert parse(lines("{n}\t{y}"), separator=r"\t").frame["column_2"].tolist() == Y
+
+
+def test_markers_and_headers_between_curves_are_no_rows(parse):
+    curves = [f"CURVE{curve}\tTABLE\n\tPt\tI\n\t#\tA\n" + lines("\t{n}\t{y}") for curve in (1, 2, 3)]
+    assert parse("".join(curves)).frame["I [A]"].tolist() == 3 * Y
+
+
+def test_a_word_for_missing_may_fill_most_rows(parse):
+    text = "t y\n" + "".join(f"{3 * n} {y}\n{3 * n + 1} MM\n{3 * n + 2} MM\n" for n, y in enumerate(Y))
+    column = parse(text).frame["y"]
+    assert (column.dropna().tolist(), len(column)) == (Y, 90)
+
+
+def test_a_declared_missing_word_is_missing_among_labels_too(parse):
+    table = parse("sex,y\n" + lines("male,{y}") + "NA,20.5\n" + lines("female,{y}"), na=["NA"])
+    assert table.frame["sex"].isna().sum() == 1
+    assert table.as_typed()["sex"][30] == "NA"
+
+
+@pytest.mark.parametrize("title", ["", "Detector A\n"])
+@pytest.mark.parametrize("corner", ["{n}", "s{n}"])
+def test_a_blank_corner_makes_numbers_names(parse, title, corner):
+    frame = parse(title + ",254.0,280.0\n" + lines(corner + ",{y},{y}")).frame
+    assert (list(frame), frame["254.0"].tolist()) == (["column_1", "254.0", "280.0"], Y)
+
+
+PEAKS = "Peak\tTime\tArea\n" + "".join(f"{n}\t0.{n}\t{n}00\n" for n in range(1, 10))
+TRACE = "Time\tSignal\n" + 3 * lines("{n}.5\t{y}")
+
+
+@pytest.mark.parametrize(
+    "text", [PEAKS + TRACE, TRACE + "\n" + PEAKS, f"[Peaks]\n{PEAKS}\n[Trace]\nPoints\t90\n{TRACE}\n[Other]\n{PEAKS}"]
+)
+def test_a_table_of_peaks_beside_the_trace_is_passed_over(parse, text):
+    table = parse(text)
+    assert (list(table.frame), table.frame["Signal"].tolist()) == (["Time", "Signal"], 3 * Y)
+    assert "Not part of the table" in table.notes[0]
+
+
+def test_of_two_like_tables_the_message_gives_the_lines_to_skip(parse):
+    text = "title\n\nt,y\n" + lines("{n},{y}") + "\nu,v\n" + lines("{n},{y}")
+    with pytest.raises(ValueError, match="--skip-rows 34 "):
+        parse(text)
+    assert list(parse(text, skip_rows=34).frame) == ["u", "v"]
+
+
+@pytest.mark.parametrize("comment", ["# step 5 of 7, 1.5", "% 1, 2", "Setting number five: on"])
+def test_any_number_of_lines_may_stand_above_the_data(parse, comment):
+    assert parse(f"{comment}\n" * 20_000 + "t,y\n" + lines("{n},{y}")).frame["y"].tolist() == Y
+
+
+@pytest.mark.parametrize("separator", [" ", ","])
+def test_lines_may_be_very_long(rng, separator):
+    np.savetxt("in.txt", matrix := rng.normal(size=(3, 6000)), delimiter=separator)
+    np.testing.assert_array_equal(io.read("in.txt").frame, matrix)

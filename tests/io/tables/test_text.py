@@ -180,9 +180,19 @@ def test_text_comes_back_as_it_was_typed(parse):
     assert Path("out.csv").read_text() == text
 
 
-def test_other_extensions_keep_the_dialect_and_the_preamble(parse):
-    io.write(parse("Gain: 5\n" + continental(PLAIN, ";")), "out.txt")
-    assert Path("out.txt").read_text().startswith("# Gain: 5\nt;y\n0,5;12,25\n")
+def test_a_table_with_another_column_keeps_the_dialect_and_the_preamble(parse):
+    table = parse("Gain: 5\n" + continental(PLAIN, ";"))
+    table.frame["n"] = 1
+    io.write(table, "out.txt")
+    assert Path("out.txt").read_text().startswith("# Gain: 5\nt;y;n\n0,5;12,25;1\n")
+
+
+@pytest.mark.parametrize(
+    "text", ["+A1*2", "-A1", "\t=1+1", " =1+1", "@SUM(A1)", "-2+3", "+1-cmd|' /C calc'!A0", "-1*A1"]
+)
+def test_no_kind_of_formula_is_written(text):
+    io.write(io.Table(pd.DataFrame({"note": pd.Categorical([text, "-", "-5.5"]), "y": 1.5})), "out.csv")
+    assert pd.read_csv("out.csv")["note"].tolist() == ["'" + text, "-", "-5.5"]
 
 
 def test_text_from_a_typed_format_is_no_formula_in_a_csv():

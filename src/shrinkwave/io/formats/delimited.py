@@ -1,32 +1,44 @@
 """Delimited text, under any extension."""
 
+import json
 import mmap
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
+import numpy as np
 import pandas as pd
-from bs4.dammit import UnicodeDammit
+from bs4.dammit import EncodingDetector, UnicodeDammit
 
 from shrinkwave.io import formats
 from shrinkwave.io.convert import to_table
 from shrinkwave.io.documents import Document, Table
+from shrinkwave.io.formats import delimited_patch
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.tables import dialect, lines
 from shrinkwave.io.tables.assemble import assemble
 from shrinkwave.io.tables.layout import COMMENT, Body
 from shrinkwave.io.tables.parsing import Parser
+from shrinkwave.io.tables.wrapped import unwrap
 
+_PLAIN = {".csv": ",", ".tsv": "\t"}
+_OPENED = (".csv", ".tsv", ".txt")  # spreadsheets open these, so a formula in one was a formula already
 _SIGNATURE = 1000  # characters among which a binary file shows control codes
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
-_FORMULA = re.compile(r"^(?=[=@]|[-+].*[(|!])")
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]|(?<!\0)\0(?!\0)")
+_BLOCK = 1 << 22  # bytes in which lines are counted at a time
+# What a spreadsheet would run: anything after = or @, and after a sign anything but a number or a number and words.
+_FORMULA = re.compile(r"^(?=[\t\r\n]|\s*(?:[=@＝＠]|[-+＋－](?![-+]*\Z|[\d.,]+(?:[eE][-+]?\d+)?[ %°\w]*\Z)))")
 
 
 def read(path: Path, options: ReadOptions) -> Table:
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        text = UnicodeDammit(cast(bytes, content), user_encodings=options.encodings).unicode_markup or ""
-    text = _searchable(text, options.skip_rows)
+    _admit(path, options)
+    whole, encoding = _decode(path, options)
+    view = _searchable(whole)
+    skipped = next(re.finditer(rf"\ufeff?(?:.*\n?){{{options.skip_rows}}}+", view)).end()
+    text = view[skipped:]
+
     probed = lines.probe(text)
     separator = options.mark or dialect.find_separator(probed, options.decimal)
     sample = [dialect.split_line(line, separator) for line in probed]
@@ -35,45 +47,89 @@ def read(path: Path, options: ReadOptions) -> Table:
     decimal = options.decimal or dialect.find_decimal(sample, separator)
     header, start = lines.top(text, separator, body, options)
     footer, stop = lines.bottom(text, start, separator, body)
-    parser = Parser(separator, decimal, sample, len(header.names), options)
-    cells = parser.parse(text, start, stop)
-    if separator == dialect.SPACE and cells.iloc[:, -1].hasnans and (tabbed := dialect.realign(text[start:stop])):
-        cells = replace(parser, separator="\t").parse(tabbed, 0, len(tabbed))
-    table = assemble(cells, header, footer, body, decimal, options)
-    return replace(table, metadata={"text_suffix": path.suffix.lower(), "dialect": (separator, decimal)})
+    start, stop = skipped + start, skipped + stop
+
+    parser = Parser.of(view[start : min(stop, start + _SIGNATURE)], separator, decimal, sample, header, options)
+    cells = parser.parse(view, start, stop)
+    aligned = separator == dialect.SPACE
+    if aligned and cells.iloc[:, -1].hasnans and (tabbed := dialect.realign(view[start:stop])):
+        view, stop, parser = view[:start] + tabbed + view[stop:], start + len(tabbed), replace(parser, separator="\t")
+        cells = parser.parse(view, start, stop)
+    table = assemble(cells, header, footer, body, decimal, options, partial(lines.count_above, view, start))
+    table, rows, columns = unwrap(table)
+    frame = table.frame.copy(deep=False)
+    source = delimited_patch.Source(whole, encoding, view, (start, stop), parser, aligned, frame, rows, columns)
+    metadata = {"text_suffix": path.suffix.lower(), "dialect": (separator, decimal), "text": source}
+    return replace(table, metadata=metadata)
 
 
 def write(document: Document, path: Path) -> None:
+    """A table from a text file goes back into its cells, unless the file becomes a .csv or .tsv and was none."""
+    table, suffix = to_table(document), path.suffix.lower()
+    source = table.metadata.get("text")
+    converted = suffix in _PLAIN and suffix != table.metadata.get("text_suffix")
+    if source and not converted and (changes := delimited_patch.find_changes(source, table.frame)):
+        delimited_patch.write(source, changes, path)
+    else:
+        _write_afresh(table, path)
+
+
+def _write_afresh(table: Table, path: Path) -> None:
     """A .csv or .tsv file is a plain table. Any other keeps the input's dialect, and its preamble as comments."""
-    table = to_table(document)
-    plain = {".csv": ",", ".tsv": "\t"}.get(path.suffix.lower())
+    plain = _PLAIN.get(path.suffix.lower())
     separator, decimal = (plain, ".") if plain else table.metadata.get("dialect", ("\t", "."))
-    frame = table.as_typed()
-    if "dialect" not in table.metadata:
-        frame = _defuse(frame)
     with path.open("w", encoding="utf-8", newline="") as file:
         if not plain:
             file.writelines(f"# {COMMENT.sub('', line, count=1).strip()}\n" for line in table.preamble)
         blank = "NaN" if separator == dialect.SPACE else ""
+        frame = table.as_typed() if table.metadata.get("text_suffix") in _OPENED else _defuse(table.as_typed())
         frame.to_csv(file, sep=separator, decimal=decimal, na_rep=blank, index=False, lineterminator="\n")
 
 
-def _searchable(text: str, skip_rows: int) -> str:
-    """The text below the skipped rows, with every line ending in a line feed."""
+def _admit(path: Path, options: ReadOptions) -> None:
+    """Count the values of a file that may be past the limit, without holding it in memory."""
+    if path.stat().st_size <= max(options.max_values, _BLOCK):
+        return
+    with path.open("rb") as file:
+        file.seek(path.stat().st_size // 2)
+        middle = file.read(_BLOCK).decode("latin-1").splitlines()[1:-1][:3]
+        separator = options.mark or dialect.find_separator(middle, options.decimal or ".")
+        width = min((len(dialect.split_line(line, separator)) for line in middle), default=1)
+        file.seek(0)
+        count = 0
+        while len(codes := np.frombuffer(file.read(_BLOCK), np.uint8)):
+            count += np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r"))
+    options.admit((count, max(1, width)))
+
+
+def _decode(path: Path, options: ReadOptions) -> tuple[str, str]:
+    """The file's characters, with its byte-order mark, and their encoding."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        encodings = [options.encoding or json.detect_encoding(content[:4]), *options.encodings]
+        decoded = UnicodeDammit(cast(bytes, content), user_encodings=encodings)
+        marked = EncodingDetector.strip_byte_order_mark(content[:4])[1] is not None
+    return "\ufeff" * marked + (decoded.unicode_markup or ""), decoded.original_encoding or "utf-8"
+
+
+def _searchable(text: str) -> str:
+    """The text with every line ending in a line feed."""
     if len(_CONTROL.findall(text, 0, _SIGNATURE)) > 2:
-        raise ValueError(f"It is not text. Convert it, or pass --format if it is one of: {formats.listed()}")
+        raise ValueError(f"It is not text. Pass --encoding if it is, or --format if it is one of: {formats.listed()}")
     if "\0" in text:  # a logger that loses power leaves runs of them
         text = text.replace("\0", "")
     if any(re.search(r"\r[^\n]", line + "\n") for line in lines.probe(text)):
         text = re.sub(r"\r+\n|\r", "\n", text)
-    return "".join(text.split("\n", skip_rows)[skip_rows:]) if skip_rows else text
+    return text
 
 
 def _defuse(frame: pd.DataFrame) -> pd.DataFrame:
-    """Text from a format that knows it for text must not become a formula when a spreadsheet opens the file."""
+    """Text must not become a formula when a spreadsheet opens the file."""
 
     def defuse(cell: object) -> object:
         return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
 
-    worded = frame.select_dtypes(["object", "string", "category"])
-    return frame.assign(**{name: worded[name].astype(object).map(defuse) for name in worded}).rename(columns=defuse)
+    frame = frame.rename(columns=defuse)
+    for index, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "OU":
+            frame.isetitem(index, pd.Series([*map(defuse, frame.iloc[:, index].tolist())], frame.index, object))
+    return frame

@@ -1,7 +1,8 @@
 """From a header and the cells below it to a Table."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,92 +16,124 @@ from shrinkwave.io.tables.cells import Kind, kind
 from shrinkwave.io.tables.columns import to_numbers
 from shrinkwave.io.tables.layout import SECTION, Body, Row, as_line
 
-_SETTINGS = 8  # rows that a section of settings may have: a longer one may be data, and is never dropped
+_NARROW = 8  # columns up to which a row of numbers with one word may as well be data as names
+_MAIN = 0.7  # the share of the rows that makes one of several tables the data, and the others summaries or settings
 _VALUE_START = re.compile(r"\s*[-+.]?\d")
 
 
 def assemble(
-    cells: pd.DataFrame, header: names.Header, footer: list[str], body: Body, decimal: str, options: ReadOptions
+    cells: pd.DataFrame,
+    header: names.Header,
+    footer: list[str],
+    body: Body,
+    decimal: str,
+    options: ReadOptions,
+    count_above: Callable[[Row], int] | None = None,
 ) -> Table:
     """Build the table from `cells`, whose columns are numbered from 0, and where an empty cell is NaN.
 
-    `metadata["cells"]` gives the labels of the rows and columns of `cells` that the table is made of.
+    `metadata["cells"]` gives the labels of the rows and columns of `cells` that the table is made of. `count_above`
+    gives the file's lines above a heading, where a row's label is not that number.
     """
-    cells, asides = _drop_asides(cells, header, body)
+    asides, headings = _find_asides(cells, header, body)
+    cells, header, others = _main_table(cells, header, headings, body, count_above)
+    cells = _drop_empty_rows(cells.drop(index=list(asides), errors="ignore") if asides else cells, body)
     cells, settings = _drop_margins(cells, header, body)
     _check_width(cells, header)
-    places = (cells.index, cells.columns)
-    converted = [to_numbers(cells[index].reset_index(drop=True), decimal, options) for index in cells]
-    labels = names.unique(
-        names.with_unit(header.label(index), column.unit) for index, column in zip(cells, converted, strict=True)
-    )
-    columns = dict(zip(labels, converted, strict=True))
+    frame, inside = cells.reset_index(drop=True), list(dict.fromkeys(asides.values()))
+    worded = frame.columns if options.na else frame.columns[[dtype.kind not in "iuf" for dtype in frame.dtypes]]
+    columns = {index: to_numbers(frame[index], decimal, options) for index in worded}
+    converted = pd.DataFrame({index: column.values for index, column in columns.items()}, frame.index, copy=False)
+    frame = pd.concat([frame.drop(columns=worded), converted], axis=1)[frame.columns] if columns else frame
+    units = {index: column.unit for index, column in columns.items()}
+    labels = names.unique(names.with_unit(header.label(index), units.get(index, "")) for index in frame)
+    named = {label: columns[index] for index, label in zip(frame, labels, strict=True) if index in columns}
+    apart = ((others, "beside it"), (inside, "inside it"), (footer, "below it"))
     return Table(
-        pd.DataFrame({label: column.values for label, column in columns.items()}, copy=False),
-        typed={label: column.typed for label, column in columns.items() if column.typed is not None},
-        preamble=(*header.preamble, *settings, *asides, *footer),
+        frame.set_axis(labels, axis=1),
+        typed={label: column.typed for label, column in named.items() if column.typed is not None},
+        preamble=(*header.preamble, *settings, *others, *inside, *footer),
         notes=(
             *_numeric_names(header),
-            *(
-                f"Not part of the table: {lines[0]!r}, {where}."
-                for lines, where in ((asides, "inside it"), (footer, "below it"))
-                if lines
-            ),
-            *(f"{label}: {column.note}" for label, column in columns.items() if column.note),
+            *(f"Not part of the table: {lines[0]!r}, {where}." for lines, where in apart if lines),
+            *(f"{label}: {column.note}" for label, column in named.items() if column.note),
         ),
-        metadata={"cells": places},
+        metadata={"cells": (cells.index, cells.columns)},
     )
 
 
 def _numeric_names(header: names.Header) -> list[str]:
     """A note on a header that may be a row of data with a stray word."""
     numbers = [name for name in header.names if kind(name) is Kind.NUMBER]
-    doubtful = len(numbers) == len(header.names) - 1 < _SETTINGS and not all(map(str.isdecimal, numbers))
+    doubtful = len(numbers) == len(header.names) - 1 < _NARROW and not all(map(str.isdecimal, numbers))
     return [f"{as_line(header.names)!r} is taken for the names. --no-header takes it for data."] * doubtful
 
 
-def _drop_asides(cells: pd.DataFrame, header: names.Header, body: Body) -> tuple[pd.DataFrame, list[str]]:
-    """Take out the rows between the data that are empty, comments, or the header once more."""
-    lead = cells[min(body.columns)]
-    if cells.shape[1] > 1 and lead.hasnans and _places_rows(lead.dropna().infer_objects()):
-        cells = cells.dropna(how="all")
-    suspects = cells.iloc[_worded_rows(cells[min(body.columns)])]
-    rows = {label: _row(found) for label, *found in suspects.itertuples()}
-    asides = _settings(cells, [label for label, row in rows.items() if SECTION.fullmatch(as_line(row))])
-    for label, row in rows.items():
-        if body.is_comment(row) or _repeats(row, header):
+def _find_asides(cells: pd.DataFrame, header: names.Header, body: Body) -> tuple[dict[int, str], dict[int, Row]]:
+    """Between the data, the comments, remarks and repeats of the header, and the rows that start another table."""
+    asides, headings = {}, {}
+    known = {_without_digits(line) for line in (as_line(header.names), as_line(header.units), *header.preamble)}
+    for position in _worded_rows(cells[min(body.columns)]):
+        label, row = cells.index[position], _row(cells.iloc[position])
+        if body.is_comment(row) or (body.is_heading(row) and _without_digits(as_line(row)) in known):
             asides[label] = as_line(row)
-        elif body.names_columns(row) and label not in asides and not _is_remark(row, cells.loc[label:], body):
-            raise ValueError(
-                f"A second table starts at {as_line(row)!r}. Save each in a file of its own, "
-                "or pass --skip-rows to start below the first."
-            )
-    return cells.drop(index=list(asides)) if asides else cells, list(dict.fromkeys(asides.values()))
+        elif SECTION.fullmatch(as_line(row)):
+            headings[label] = row
+        elif body.is_heading(row) and body.count(row, Kind.BLANK) and 0 in body.columns:  # too few words for names
+            asides[label] = as_line(row)
+        elif body.names_columns(row):
+            headings[label] = row
+    return asides, headings
+
+
+def _main_table(
+    cells: pd.DataFrame,
+    header: names.Header,
+    headings: dict[int, Row],
+    body: Body,
+    count_above: Callable[[Row], int] | None,
+) -> tuple[pd.DataFrame, names.Header, list[str]]:
+    """Of several tables the long one, with its header and the lines of the others."""
+    if not headings:
+        return cells, header, []
+    starts = cells.index.get_indexer(list(headings)).tolist()
+    top, stop = max(pairwise([-1, *starts, len(cells)]), key=lambda span: span[1] - span[0])
+    label, row = next(iter(headings.items())) if top < 0 else (cells.index[top], _row(cells.iloc[top]))
+    alike = len(headings) == 1 and sum(cell is not None for cell in row) == len(header.names)
+    if alike or stop - top < _MAIN * len(cells):
+        raise ValueError(
+            f"A second table starts at {as_line(row)!r}. Save each in a file of its own, "
+            f"or pass --skip-rows {count_above(row) if count_above else label} to start there."
+        )
+    start = top + 1
+    others = [as_line(_row(found)) for found in cells.drop(index=cells.index[start:stop]).to_numpy()]
+    if top >= 0:
+        rows = [_row(found) for found in cells.iloc[top : top + _NARROW].dropna(axis=1, how="all").to_numpy()]
+        depth = next((index for index, row in enumerate(rows) if body.is_full(row)), 1)
+        others.insert(0, as_line(header.names))
+        start, header = (
+            top + depth,
+            replace(names.find_header(rows[:depth], rows[depth], body, spaced=False), preamble=header.preamble),
+        )
+    return cells.iloc[start:stop], header, [line for line in others if line]
 
 
 def _row(cells: Iterable[object]) -> Row:
     return [None if pd.isna(cell) else cell for cell in cells]
 
 
-def _settings(cells: pd.DataFrame, headings: list[int]) -> dict[int, str]:
-    """In a file of sections, of which only one is long, the rows of all the others."""
-    starts = cells.index.get_indexer(headings).tolist()
-    long = [span for span in pairwise([-1, *starts, len(cells)]) if span[1] - span[0] > _SETTINGS]
-    if len(starts) < 2 or len(long) != 1:
-        return {}
-    others = cells.drop(index=cells.index[long[0][0] + 1 : long[0][1]])
-    return {label: as_line(_row(found)) for label, *found in others.itertuples()}
+def _without_digits(line: str) -> str:
+    """``CURVE1`` above the table makes ``CURVE2`` inside it a marker."""
+    return re.sub(r"\d+", "0", line)
 
 
-def _is_remark(row: Row, onward: pd.DataFrame, body: Body) -> bool:
-    """Whether words are too few to name the columns of the row below them."""
-    below = _row(onward.iloc[1]) if len(onward) > 1 else []
-    return body.count(row, Kind.BLANK) > 0 and body.is_full(below)
-
-
-def _places_rows(lead: pd.Series) -> bool:
-    """Whether a column is an axis. Without one, an empty row holds the place of a missing sample."""
-    return bool(lead.dtype.kind not in "iuf" or lead.is_monotonic_increasing or lead.is_monotonic_decreasing)
+def _drop_empty_rows(cells: pd.DataFrame, body: Body) -> pd.DataFrame:
+    """They stay only in a table with no axis, where they hold the places of missing samples."""
+    if cells.shape[1] == 1 or not (lead := cells[min(body.columns)]).hasnans:
+        return cells
+    lead = lead.dropna().infer_objects()
+    placed = lead.dtype.kind not in "iuf" or lead.is_monotonic_increasing or lead.is_monotonic_decreasing
+    return cells.dropna(how="all") if placed else cells
 
 
 def _worded_rows(column: pd.Series) -> Array:
@@ -112,11 +145,6 @@ def _worded_rows(column: pd.Series) -> Array:
     else:
         rows = np.flatnonzero(~column.between("0", ":"))  # those between start with a digit
     return rows[[not _VALUE_START.match(str(cell)) for cell in column.iloc[rows].tolist()]]
-
-
-def _repeats(row: Row, header: names.Header) -> bool:
-    line = as_line(row)
-    return bool(line) and line in (as_line(header.names), as_line(header.units), *header.preamble)
 
 
 def _drop_margins(cells: pd.DataFrame, header: names.Header, body: Body) -> tuple[pd.DataFrame, list[str]]:
@@ -132,7 +160,8 @@ def _drop_margins(cells: pd.DataFrame, header: names.Header, body: Body) -> tupl
     settings = [f"{header.names[index]} {header.units[index]}" for index in sorted(valued) if header.names[index:]]
     if beside:
         settings += [as_line(row.dropna().tolist()) for _, row in cells[beside].dropna(how="all").iterrows()]
-    return cells.drop(columns=[*valued, *unnamed, *beside]), settings
+    margins = [*valued, *unnamed, *beside]
+    return cells.drop(columns=margins) if margins else cells, settings
 
 
 def _check_width(cells: pd.DataFrame, header: names.Header) -> None:

@@ -19,6 +19,7 @@ _NUMBERS = {
     for mark, groups in _GROUPS.items()
 }
 _PLAIN = {mark: str.maketrans(mark + "dD", ".ee", groups) for mark, groups in _GROUPS.items()}
+_USUAL = re.compile(r" *-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")  # spares most cells the thorough tests
 _LEDGER = re.compile(r"\(([\d., ]+)\)|([\d., ]+)-")  # how spreadsheets may show a negative number
 _INFINITE = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 # What stands in place of a reading: an instrument's word, a limit, C's NaN, numbers run together, a guess.
@@ -76,7 +77,7 @@ def kind(cell: object) -> Kind:
 def _text_kind(cell: str) -> Kind:
     if cell.strip() in MISSING:
         return Kind.BLANK
-    if number(cell, ".") is not None or number(cell, ",") is not None:
+    if _USUAL.fullmatch(cell) or number(cell, ".") is not None or number(cell, ",") is not None:
         return Kind.NUMBER
     if _MOMENT.fullmatch(_tidy(cell)):
         return Kind.MOMENT

@@ -10,6 +10,7 @@ from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.tables import cells
 
 _SAMPLE = 200  # cells that decide what a column holds: enough to outvote stray ones
+_CODED = 8  # different numbers for each different word, past which the words are codes, however common
 # Padded with zeros, or longer than a double: a number would not give these back.
 VERBATIM = re.compile(r"0\d+|\d{16,}|\d{8,}\.\d{9,}")
 
@@ -32,19 +33,24 @@ def to_numbers(column: pd.Series, decimal: str, options: ReadOptions) -> Column:
         return Column(column.infer_objects())
     filled = column.dropna()
     filled = filled[~filled.isin([*cells.MISSING, *options.na])]
-    sample = _sample(filled)
-    unit = _shared_unit(sample)
-    sample = [cell.replace(unit, "") if isinstance(cell, str) else cell for cell in sample]
-    kinds = [cells.kind(cell) for cell in sample]
-    if 2 * kinds.count(cells.Kind.NUMBER) <= len(kinds) - kinds.count(cells.Kind.STAND_IN):
-        return Column(column.infer_objects() if len(filled) else pd.Series(np.nan, index=column.index))
-    mark = options.decimal or cells.decimal_mark([cell for cell in sample if isinstance(cell, str)]) or decimal
+    unit = _shared_unit(_sample(filled))
+    if not _are_numbers(_sample(filled), unit) and not _are_numbers(_sample(filled.drop_duplicates()), unit, _CODED):
+        declared = column[column.isin(options.na)]
+        values = column.drop(declared.index).infer_objects() if len(filled) else pd.Series(dtype=float)
+        return Column(values.reindex(column.index), declared if len(declared) else None)
+    sample = [cell.replace(unit, "") for cell in _sample(filled) if isinstance(cell, str)]
+    mark = options.decimal or cells.decimal_mark(sample) or decimal
     numbers = pd.Series([_number(cell, mark, unit) for cell in filled.tolist()], index=filled.index, dtype=object)
     stray = filled[numbers.isna()]
     stray = stray.loc[[cells.kind(cell) is not cells.Kind.BLANK for cell in stray]]
-    verbatim = any(isinstance(cell, str) and VERBATIM.fullmatch(cell) for cell in sample)
-    typed = filled if verbatim else stray
+    typed = filled if any(map(VERBATIM.fullmatch, sample)) else stray
     return Column(_without(_narrow(numbers, column.index), options), typed if len(typed) else None, unit, _note(stray))
+
+
+def _are_numbers(sample: list[object], unit: str, margin: int = 1) -> bool:
+    kinds = [cells.kind(cell.replace(unit, "") if isinstance(cell, str) else cell) for cell in sample]
+    numbers = kinds.count(cells.Kind.NUMBER)
+    return numbers > margin * (len(kinds) - numbers - kinds.count(cells.Kind.STAND_IN))
 
 
 def _sample(column: pd.Series) -> list[object]:

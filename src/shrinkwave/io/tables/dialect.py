@@ -10,9 +10,12 @@ from shrinkwave.io.tables.cells import VALUES, Kind, kind
 
 SPACE = " "  # stands for any run of spaces and tabs
 _MARKS = ",\t;|"
+_LONG = 2000  # characters of a line that show its separator
 _WORD = re.compile(r'"([^"]*)"|([^ \t\r\n]+)')
-
+_DATA_LINE = re.compile(r"^(?!#)[^\r\n]+", re.MULTILINE)
 _RUN_TOGETHER = re.compile(r"(\.\d+)(?=-\d*\.\d)")  # a negative number that fills its field
+
+csv.field_size_limit(2**31 - 1)  # under a wrong separator, a whole line of any length is one cell
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -39,31 +42,31 @@ def split_names(line: str, separator: str, width: int) -> list[str]:
 def realign(text: str) -> str | None:
     """Tabs in place of spaces, if some lines lack a cell and the spacing or a minus sign shows which."""
     parted = _RUN_TOGETHER.sub(r"\1 ", text)
-    lines = [line for line in parted.splitlines() if line.strip() and not line.startswith("#")]
+    lines = [line for line in _DATA_LINE.findall(parted) if line.strip()]
     counts = {len(line.split()) for line in lines}
     if len(counts) == 1:
-        return None if parted == text else "\n".join("\t".join(line.split()) for line in lines)
+        return None if parted == text else re.sub(r"(?<=\S)[ \t]+(?=\S)", "\t", parted)
     if {line.count(" ") + 1 for line in lines} == {max(counts)}:
         return parted.replace(" ", "\t")
     inked = "".join(" " if set(place) == {" "} else "x" for place in zip_longest(*lines, fillvalue=" "))
     fields = [slice(*field.span()) for field in re.finditer("x+", inked)]
     if len(fields) != max(counts):
         return None
-    return "\n".join("\t".join(line[field].strip() for field in fields) for line in lines)
+    return _DATA_LINE.sub(lambda line: "\t".join(line[0][field].strip(" ") for field in fields), parted)
 
 
 def find_separator(lines: list[str], decimal: str | None) -> str:
     """The separator that puts the most digits into cells that are numbers or dates."""
-    lines = [line for line in lines if line.strip() and not line.lstrip().startswith("# ")]
+    lines = [line[:_LONG] for line in lines if line.strip() and not line.lstrip().startswith("# ")]
     if decimal != "," and _could_be_one_column(lines):
         return "," if decimal else _comma_or_none(lines)
     marks = [mark for mark in _MARKS if mark != decimal or any('","' in line or ',"' in line for line in lines)]
     scores = {mark: _score(lines, mark) for mark in marks}
     best = max(marks, key=lambda mark: (scores[mark], sum(mark in line for line in lines)))
+    if _score(lines, SPACE) < scores[best]:
+        return best
     data = [line for line in lines if _score([line], SPACE)]
-    if _score(lines, SPACE) >= scores[best] and _spaces_separate(data, best, lines[0] if lines else ""):
-        return SPACE
-    return best
+    return SPACE if _spaces_separate(data, best, lines[0] if lines else "") else best
 
 
 def find_decimal(rows: list[list[str]], separator: str) -> str:
@@ -93,8 +96,8 @@ def _has_thousands(column: Iterable[str | None], mark: str) -> bool:
 
 
 def _score(lines: list[str], separator: str) -> int:
-    values = (cell for line in lines for cell in split_line(line, separator) if kind(cell) in VALUES)
-    return sum(character.isdigit() for cell in values for character in cell)
+    values = "".join(cell for line in lines for cell in split_line(line, separator) if kind(cell) in VALUES)
+    return sum(map(values.count, "0123456789"))
 
 
 def _spaces_separate(data: list[str], rival: str, first: str) -> bool:

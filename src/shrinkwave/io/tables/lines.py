@@ -1,5 +1,6 @@
 """Looking at a few lines of a text that may be huge."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -12,18 +13,28 @@ from shrinkwave.io.tables.start import rows_above
 
 _PROBES = 200  # lines that settle the dialect: more only cost time
 _PROBED_CHARACTERS = 30_000  # fewer lines do where they are long
+_COMMENTS = re.compile(r"(?:(?:[#%!;*](?!\d).*\n){1000,}+)?")  # so many above the data would crowd them out
 
 
 def probe(text: str) -> list[str]:
-    """The first lines, and others from all through the text."""
+    """The first lines, the last, and others from all through the text."""
+    text = text[next(_COMMENTS.finditer(text)).end() :] or text
     middle = len(text) // 2
     length = max(1, line_end(text, middle) - text.rfind("\n", 0, middle))
     count = max(8, min(_PROBES, _PROBED_CHARACTERS // length))
     starts = {text.rfind("\n", 0, len(text) * probe // count) + 1 for probe in range(count)}
-    start = 0
+    start, stop = 0, len(text)
     for _ in range(count // 4):
-        starts.add(start := min(len(text), line_end(text, start) + 1))
+        start, stop = min(len(text), line_end(text, start) + 1), max(0, text.rfind("\n", 0, stop))
+        starts |= {start, text.rfind("\n", 0, stop) + 1}
     return [text[start : line_end(text, start)] for start in sorted(starts)]
+
+
+def count_above(text: str, start: int, row: Row) -> int:
+    """The number of lines above a row of words, which stands after `start`."""
+    words = r"\W*".join(map(re.escape, as_line(row).split()))
+    found = re.compile(rf"^[^\w\n]*{words}", re.MULTILINE).search(text, start)
+    return text.count("\n", 0, found.start() if found else start)
 
 
 def line_end(text: str, position: int) -> int:

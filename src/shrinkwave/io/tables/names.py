@@ -39,8 +39,8 @@ def find_header(above: list[Row], first: Row, body: Body, spaced: bool) -> Heade
     fitted: list[list[str]] = []
     for row in reversed(rows[-_DEPTH:]):
         texts = _fit(row, first, body, spaced)
-        if texts is None or (len(first) == 2 and rows[1:] and body.count(row, *VALUES)):  # "Points,400" is a setting
-            break
+        if texts is None or (len(first) == 2 and rows[1:] and texts[0] and body.count(row, *VALUES)):
+            break  # "Points,400" is a setting
         fitted.insert(0, texts)
     for index in range(1, len(fitted)):
         name_row, unit_row = rows[index - 1 - len(fitted)], rows[index - len(fitted)]
@@ -95,6 +95,8 @@ def _fit(row: Row, first: Row, body: Body, spaced: bool) -> list[str] | None:
         texts = _rejoin(texts, len(first))
         if len(texts) > len(first) and not texts[0][:1].isalnum():  # a mark such as "~A"
             texts = texts[1:]
+    if spaced and len(texts) < len(first) and all(kind(text) is Kind.NUMBER for text in texts) and texts[_DEPTH:]:
+        texts = [""] * (len(first) - len(texts)) + texts  # wavelengths, with blank corners above the coordinates
     if len(texts) == len(first) - 1 and texts[0] and (spaced or len(first) == width):
         clock = next((index for index, cell in enumerate(first) if re.fullmatch(CLOCK, str(cell))), 0)
         if clock or 0 not in body.columns or str(first[0]) == "1":  # a date and its time, or R's row names

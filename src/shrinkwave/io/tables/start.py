@@ -1,5 +1,6 @@
 """Where the data start, below titles, settings and names."""
 
+import math
 import re
 from collections.abc import Iterable
 from itertools import pairwise
@@ -18,8 +19,9 @@ def rows_above(body: Body, rows: Iterable[Row], header: bool | None) -> list[Row
     start = _first_data_row(body, seen, start)
     if header is False and start and body.count(seen[start - 1], *VALUES):
         return seen[: start - 1]
-    named = start > 0 and not is_empty(seen[start - 1]) and not body.is_comment(seen[start - 1])
-    if (header and not named) or (header is None and _is_numeric_header(body, seen[start:], named)):
+    above = seen[start - 1] if start else []
+    named = 2 * len(above) > len(body.columns) and not is_empty(above) and not body.is_comment(above)
+    if not named and (header or (header is None and _is_numeric_header(body, seen[start:]))):
         start += 1
     return seen[:start]
 
@@ -97,14 +99,19 @@ def _is_under_names(body: Body, rows: list[Row], index: int) -> bool:
     return body.count(above, Kind.TEXT, Kind.STAND_IN) == len(body.columns)
 
 
-def _is_numeric_header(body: Body, rows: list[Row], named: bool) -> bool:
+def _is_numeric_header(body: Body, rows: list[Row]) -> bool:
     """Whether the first row numbers the columns, or gives their wavelengths, say."""
     first, *others = ([_value(row, index) for index in sorted(body.columns)] for row in rows)
-    if named or not others:
+    if not others:
         return False
     if len(first) > 1 and [str(cell) for cell in rows[0] if cell] == [str(index) for index in range(len(first))]:
         return not all(value.is_integer() for value in others[0])
-    return len(first) >= _WIDE and _is_ordered(first[1:]) and not any(_is_ordered(row[1:]) for row in others)
+    if is_empty(rows[0][:1]) and not any(is_empty(row[:1]) for row in rows[1:]):  # a blank corner above an axis
+        axis = [_value(row, 0) for row in rows[1:]]
+        if kind(rows[1][0]) is not Kind.NUMBER or axis in (sorted(axis), sorted(axis, reverse=True)):
+            return True
+    places = [value for value in first[1:] if not math.isnan(value)]
+    return len(places) >= _WIDE - 1 and _is_ordered(places) and not any(_is_ordered(row[1:]) for row in others)
 
 
 def _value(row: Row, index: int) -> float:
