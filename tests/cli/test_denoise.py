@@ -145,12 +145,11 @@ def test_pipes(run, monkeypatch, noisy):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_stopping_in_the_middle_of_a_write_leaves_the_old_file(run, monkeypatch, stop):
-    def write_half(frame, file, **_):
-        file.write("t,y\n0,")
+    def write_half(*_):
         signal.raise_signal(stop)
 
     Path("out.csv").write_text("precious")
-    monkeypatch.setattr(pd.DataFrame, "to_csv", write_half)
+    monkeypatch.setattr("shrinkwave.io.formats.delimited_patch._patched", write_half)
     monkeypatch.setattr(os, "_exit", sys.exit)
     run("denoise scan.csv -o out.csv --force -m haar", status=130)
     assert files() == ["out.csv", "scan.csv"]

@@ -16,12 +16,12 @@ from shrinkwave.io import formats
 from shrinkwave.io.convert import to_table
 from shrinkwave.io.documents import Document, Table
 from shrinkwave.io.formats import delimited_patch
+from shrinkwave.io.formats.delimited_wrapped import unwrap
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.tables import dialect, lines
 from shrinkwave.io.tables.assemble import assemble
 from shrinkwave.io.tables.layout import COMMENT, Body
 from shrinkwave.io.tables.parsing import Parser
-from shrinkwave.io.tables.wrapped import unwrap
 
 _PLAIN = {".csv": ",", ".tsv": "\t"}
 _OPENED = (".csv", ".tsv", ".txt")  # spreadsheets open these, so a formula in one was a formula already

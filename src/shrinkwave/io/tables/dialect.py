@@ -96,7 +96,8 @@ def _has_thousands(column: Iterable[str | None], mark: str) -> bool:
 
 
 def _score(lines: list[str], separator: str) -> int:
-    values = "".join(cell for line in lines for cell in split_line(line, separator) if kind(cell) in VALUES)
+    found = (cell for line in lines for cell in split_line(line, separator))
+    values = "".join(cell for cell in found if kind(cell) in VALUES or cells.unit_of(cell))
     return sum(map(values.count, "0123456789"))
 
 
@@ -105,7 +106,7 @@ def _spaces_separate(data: list[str], rival: str, first: str) -> bool:
     rows = [split_line(line, SPACE) for line in data]
     if 2 * sum(len(row) > 1 for row in rows) <= len(rows):
         return False
-    if 2 * sum(rival in line for line in data) <= len(data):
+    if 2 * sum(rival in line for line in data) <= len(data) or not _score(data, rival):
         return any(kind(cell) is Kind.NUMBER for row in rows for cell in row)
     if rival == "\t":
         return all(kind(cell) is not Kind.TEXT for cell in rows[-1]) and _score(data[-1:], SPACE) > _score(
