@@ -143,7 +143,7 @@ def test_pipes(run, monkeypatch, noisy):
     assert "t (axis)" in printed.err
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)])
 def test_stopping_in_the_middle_of_a_write_leaves_the_old_file(run, monkeypatch, stop):
     def write_half(*_):
         signal.raise_signal(stop)
@@ -230,6 +230,11 @@ def test_a_packed_file_comes_back_packed(run, noisy, packed):
     run(f"denoise run.1.csv.{packed} --noise 0")
     np.testing.assert_array_equal(pd.read_csv(f"run.1_denoised.csv.{packed}")["y"], noisy)
     assert "limit is 900" in run(f"denoise run.1.csv.{packed} -o out.csv --max-values 900", status=1).err
+
+
+def test_a_report_names_no_folder(run):
+    run("denoise --noise 0 --report page.html", str(Path("scan.csv").resolve()))
+    assert Path.cwd().name not in Path("page.html").read_text()
 
 
 def test_a_second_run_on_a_folder_passes_over_its_results(run):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from shrinkwave.io import formats
-from shrinkwave.io.output import check_free, is_store
+from shrinkwave.io.output import check_apart, check_free, is_store
 from shrinkwave.io.packing import inner
 
 STREAM = Path("-")
@@ -72,6 +72,8 @@ class Claims:
             in_place = path is job.target and path.resolve() == job.source.resolve()
             if path.resolve() in self._inputs and not in_place:
                 raise ValueError(f"{path} is an input of this run, and is not replaced. Choose another output.")
+            if is_store(job.source):
+                check_apart(job.source, path)
             check_free(path, force)
 
 

@@ -7,7 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -59,15 +59,15 @@ class Run:
             document = io.read(stack.enter_context(_as_file(job.source)), **self.reading)
             if job.target != STREAM:
                 output_format(job.target, document)
-            if "zarr" in document.metadata:
+            if document.metadata["format"] == "zarr":
                 stack.enter_context(feedback.following_dask(notify))
             result = io.denoise(document, **{name: choices.value_of(value) for name, value in self.denoising.items()})
             self._draft_views(job, result, stack)
             if job.target == STREAM:
-                self._stream(result.document, job.source)
+                notes = self._stream(result.document, job.source)
             else:
-                io.write(result.document, job.target, **self.writing)
-        return result
+                notes = io.write(result.document, job.target, **self.writing)
+        return replace(result, notes=(*result.notes, *notes))
 
     def _draft_views(self, job: Job, result: io.Denoised, stack: ExitStack) -> None:
         """They take their places when the stack closes, so a run that fails leaves none of its files."""
@@ -78,9 +78,10 @@ class Run:
             stack.enter_context(io.replacing(job.report, self.writing["force"])).write_text(page, encoding="utf-8")
 
     def _python(self, job: Job) -> str:
-        """The program that repeats a job."""
-        source = "input" if job.source == STREAM else str(job.source)
-        target = f"output{self._stream_suffix(job.source)}" if job.target == STREAM else str(job.target)
+        """The program that repeats a job. A report is made to be passed on, so it names no folder."""
+        source = "input" if job.source == STREAM else job.source.name
+        target = f"output{self._stream_suffix(job.source)}" if job.target == STREAM else job.target.name
+        target = f"denoised/{target}" if target == source and job.target != job.source else target
         return "\n".join(
             [
                 "import shrinkwave as sw\n",
@@ -96,15 +97,16 @@ class Run:
         suffix = self.to or self.reading["format"] or inner(source).suffix
         return "." + (suffix.removeprefix(".") if self.to or formats.find(suffix) not in _NOT_STREAMED else "csv")
 
-    def _stream(self, document: io.Table | io.Grid, source: Path) -> None:
+    def _stream(self, document: io.Table | io.Grid, source: Path) -> tuple[str, ...]:
         suffix = self._stream_suffix(source)
         if formats.find(suffix) == "zarr" or (formats.find(suffix) != "delimited" and sys.stdout.isatty()):
             raise ValueError(f"{suffix} data cannot go to this standard output. Name a file with -o, or pass --to.")
         with scratch.folder() as folder:
-            io.write(document, Path(folder, f"output{suffix}"), **self.writing)
+            notes = io.write(document, Path(folder, f"output{suffix}"), **self.writing)
             with Path(folder, f"output{suffix}").open("rb") as file:
                 shutil.copyfileobj(file, sys.stdout.buffer)
         sys.stdout.flush()
+        return notes
 
     def _succeeded(self, job: Job, result: io.Denoised) -> None:
         stream = sys.stderr if job.target == STREAM else sys.stdout

@@ -1,12 +1,14 @@
-"""Ctrl-C, or a request to terminate, ends the command within a second and leaves no partial file."""
+"""Ctrl-C, a closed terminal or a request to terminate ends the command within a second and leaves no partial file."""
 
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
+_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGXCPU", "SIGBREAK")
 _STOPPED = 130
 _GRACE = 0.7  # seconds for the command to unwind by itself, which a thread that is compiling would hold up
 
@@ -20,7 +22,9 @@ def run_and_exit(run: Callable[[], int]) -> NoReturn:
             deadline.start()
             raise KeyboardInterrupt
 
-    former = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [getattr(signal, name) for name in _SIGNALS if hasattr(signal, name)]
+    heeded = [number for number in numbers if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN]
+    former = {number: signal.signal(number, interrupt) for number in heeded}  # nohup has SIGHUP ignored
     try:
         status = run()
     finally:
@@ -36,7 +40,8 @@ def _stop_now() -> NoReturn:
     from shrinkwave.io import scratch  # at the top, it would delay the handlers
 
     scratch.remove_unfinished()
-    if sys.stderr.isatty():
-        print("\x1b[?25h", file=sys.stderr)  # the progress bar hides the cursor
-    print("shrinkwave: stopped.", file=sys.stderr, flush=True)
+    with suppress(OSError):  # the terminal may be gone
+        if sys.stderr.isatty():
+            print("\x1b[?25h", file=sys.stderr)  # the progress bar hides the cursor
+        print("shrinkwave: stopped.", file=sys.stderr, flush=True)
     os._exit(_STOPPED)

@@ -7,6 +7,7 @@ import numpy as np
 
 from shrinkwave._types import Array
 from shrinkwave.io.documents import Document, Grid, Table
+from shrinkwave.io.storage import cast
 
 _OVERSHOOT = 0.25  # of a picture's range: ringing goes this far past black or white, and data in other units go further
 
@@ -21,7 +22,7 @@ def to_table(document: Document) -> Table:
     if values.ndim > 2:
         raise ValueError(f"An array of shape {values.shape} does not fit in a table. Write .npy, .tif or .zarr.")
     values = values.reshape(len(np.atleast_1d(values)), -1)
-    names = [f"column_{index + 1}" for index in range(values.shape[1])]
+    names = list(document.names) or [f"column_{index + 1}" for index in range(values.shape[1])]
     if values.dtype.kind == "c":
         names = [f"{name}_{part}" for name in names for part in ("real", "imag")]
         values = np.stack([values.real, values.imag], axis=-1).reshape(len(values), -1)
@@ -29,25 +30,35 @@ def to_table(document: Document) -> Table:
     frame = pd.DataFrame(values.astype(float) if values.dtype.kind == "f" else values, columns=names)
     if document.rate:
         frame.insert(0, "time_s", np.arange(len(frame)) / document.rate)
+    elif np.shape(document.x) == (len(frame),):
+        frame.insert(0, document.x_label or "x", document.x)
     return Table(frame)
 
 
 def from_columns(columns: dict[str, Array]) -> Table:
-    """Vectors of one length as a table."""
+    """Vectors of one length as a table. Masked cells are missing."""
     import pandas as pd
 
-    return Table(pd.DataFrame({name: each.astype(each.dtype.newbyteorder("=")) for name, each in columns.items()}))
+    def series(values: Array) -> pd.Series:
+        plain = np.ma.getdata(values)
+        plain = np.char.decode(plain, "latin-1") if plain.dtype.kind == "S" else plain
+        column = pd.Series(plain.astype(plain.dtype.newbyteorder("=")))
+        if not np.ma.is_masked(values):
+            return column
+        return (column.convert_dtypes() if plain.dtype.kind in "iu" else column).mask(np.ma.getmaskarray(values))
+
+    return Table(pd.DataFrame({name: series(values) for name, values in columns.items()}))
 
 
-def from_records(records: Any) -> Table:
-    """A structured array's fields as a table. A lone record may hold whole columns, as archives store a spectrum."""
-    fields = {name: np.asarray(records[name]) for name in records.dtype.names}
-    length = max(field.size for field in fields.values()) if len(records) == 1 else len(records)
-    flat = {name: field.ravel() for name, field in fields.items() if field.size == length}
+def from_fields(fields: dict[str, Array], rows: int) -> Table:
+    """The fields of records as a table. A lone record may hold whole columns, as archives store a spectrum."""
+    length = max(field.size for field in fields.values()) if rows == 1 else rows
+    flat = {name: field.ravel() for name, field in fields.items() if field.size == length and field.dtype.kind != "V"}
     if not flat:
         raise ValueError("Each of its columns holds an array in each row. Save one of them as an image or an array.")
-    notes = [f"{name!r} has not one value for each row, and is no column." for name in fields if name not in flat]
-    return replace(from_columns(flat), notes=tuple(notes), metadata={"records": True})
+    others = [f"the field {name!r}" for name in fields if name not in flat]
+    notes = [f"Not denoised, for it has not one value in each row: {other}." for other in others]
+    return replace(from_columns(flat), notes=tuple(notes), metadata={"records": True, "extras": others})
 
 
 def to_grid(document: Document) -> Grid:
@@ -65,7 +76,7 @@ def to_grid(document: Document) -> Grid:
 
 def stored(grid: Grid) -> Any:
     """The grid's values in the type that it is stored in."""
-    return grid.values if grid.dtype is None else cast(grid.values, grid.dtype)
+    return grid.values if grid.dtype is None else cast(grid.values, grid.dtype, grid.codes)
 
 
 def to_picture(document: Document, deepest: type[np.unsignedinteger[Any]]) -> Array:
@@ -81,6 +92,8 @@ def to_picture(document: Document, deepest: type[np.unsignedinteger[Any]]) -> Ar
     if grid.channel_axis is not None and values.shape[-1] in (2, 4) and not grid.alpha:
         raise ValueError(f"The last of its {values.shape[-1]} channels would become transparency. Write .tif or .npy.")
     values = values[..., 0] if values.shape[2:] == (1,) else values
+    if "white" in grid.metadata:  # a negative, in which 0 is white
+        values = cast(grid.metadata["white"] - values.astype(float), values.dtype)
     if values.dtype in (np.uint8, deepest):
         return values
     low, high = np.nanmin(values.real), np.nanmax(values.real)
@@ -90,27 +103,3 @@ def to_picture(document: Document, deepest: type[np.unsignedinteger[Any]]) -> Ar
         if low >= -255 * _OVERSHOOT and high <= np.iinfo(dtype).max + overshoot:
             return np.asarray(cast(values, dtype))
     raise ValueError(f"Values from {low:g} to {high:g} do not fit this format. Write .tif, or clip with --dtype uint8.")
-
-
-def cast(values: Any, dtype: Any) -> Any:
-    """Convert a NumPy or dask array. Whole numbers are rounded and clipped, never wrapped."""
-    dtype = np.dtype(dtype).newbyteorder("=")
-    if values.dtype.kind == "c" and dtype.kind != "c":
-        raise ValueError(f"Complex values cannot be stored as {dtype}. Write .npy, .mat or .csv.")
-    if dtype.kind == "b":
-        return values > 0.5
-    if dtype.kind not in "iu" or np.can_cast(values.dtype, dtype):
-        return values.astype(dtype, copy=False)
-    if hasattr(values, "map_blocks"):
-        return values.map_blocks(_round, dtype, dtype=dtype)
-    return _round(values, dtype)
-
-
-def _round(values: Array, dtype: np.dtype[Any]) -> Array:
-    if np.isnan(values).any():
-        raise ValueError(f"Missing samples cannot be stored as {dtype}. Pass --missing fill, or --dtype float32.")
-    limits = np.iinfo(dtype)
-    highest = np.nextafter(float(limits.max), 0) if dtype.itemsize == 8 else limits.max  # 2**63 - 1 is no double
-    exact = values.astype(float) if dtype.itemsize > 2 or values.dtype.itemsize < 4 else values
-    rounded: Array = np.clip(np.rint(exact), float(limits.min), float(highest)).astype(dtype)
-    return rounded

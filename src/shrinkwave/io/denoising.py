@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from shrinkwave import api
+from shrinkwave import __version__, api
+from shrinkwave.io import storage
 from shrinkwave.io.denoised import Denoised
 from shrinkwave.io.documents import Document, Grid, Table
 
@@ -56,7 +57,17 @@ def denoise(
     noiseless = isinstance(options.get("noise"), int | float) and options["noise"] == 0
     if noiseless and options.get("missing") != "fill":  # even whole numbers too long for a double come back exactly
         result = replace(result, document=document)
+    else:
+        history = {"history": _history(options)}
+        result = replace(result, document=replace(result.document, metadata=result.document.metadata | history))
     return replace(result, notes=(*document.notes, *result.notes))
+
+
+def _history(options: dict[str, Any]) -> str:
+    """One line of ASCII, for the formats that have a place for what was done to them."""
+    plain = {name: value for name, value in options.items() if np.isscalar(value) or name in ("method", "axes")}
+    settings = ", ".join(f"{name}={value!a}" for name, value in plain.items())
+    return f"Denoised by shrinkwave {__version__} with {settings}"
 
 
 def _denoise_grid(grid: Grid, options: dict[str, Any]) -> Denoised:
@@ -64,8 +75,9 @@ def _denoise_grid(grid: Grid, options: dict[str, Any]) -> Denoised:
         options = options | {"axes": grid.axes, "channel_axis": grid.channel_axis}
     active, notes = _active_channels(grid)
     values = grid.values if active is None else grid.values[active]
-    fit = api.fit(values if grid.blank is None else np.where(values == grid.blank, np.nan, values), **options)
-    estimate = fit.estimate if grid.blank is None else np.where(np.isnan(fit.estimate), grid.blank, fit.estimate)
+    mask = grid.mask if grid.mask is None or active is None else grid.mask[active]
+    fit = api.fit(storage.without_missing(values, grid.codes, mask), **options)
+    estimate = storage.with_missing(fit.estimate, values, grid.codes, mask)
     if active is not None:
         whole = grid.values.astype(estimate.dtype)
         whole[_colours(grid)] = estimate

@@ -60,11 +60,17 @@ class Grid:
     alpha
         Whether the last channel is opacity.
     blank
-        The value that marks a missing sample, where the file declares one.
+        The value that marks a missing sample, or a tuple of them, where the file declares any.
     rate
-        Samples per second, for sound.
+        Samples per second along the first axis, for a sound or another recording.
     notes, metadata
         As in `Table`.
+    mask
+        True where the file says that a sample is missing, whatever its value.
+    x, x_label
+        The positions along a signal that has no `rate`, and what they are called.
+    names
+        What a recording's channels are called.
     """
 
     values: Any
@@ -72,10 +78,19 @@ class Grid:
     axes: tuple[int, ...] | None = None
     channel_axis: int | None = None
     alpha: bool = False
-    blank: float | None = None
-    rate: int | None = None
+    blank: float | tuple[float, ...] | None = None
+    rate: float | None = None
     notes: tuple[str, ...] = ()
     metadata: dict[str, Any] = field(default_factory=dict, repr=False)
+    mask: Any = field(default=None, repr=False)
+    x: Any = field(default=None, repr=False)
+    x_label: str | None = None
+    names: tuple[str, ...] = ()
+
+    @property
+    def codes(self) -> tuple[float, ...]:
+        """Every value that marks a missing sample."""
+        return () if self.blank is None else self.blank if isinstance(self.blank, tuple) else (self.blank,)
 
 
 Document: TypeAlias = Table | Grid

@@ -2,7 +2,8 @@
 
 import errno
 import os
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from shrinkwave.io.convert import to_table
 from shrinkwave.io.documents import Document, Grid, Table
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.output import is_store, replacing
+from shrinkwave.io.source import Source, dropped
 
 
 def read(path: str | os.PathLike[str], *, format: str | None = None, **options: Any) -> Document:
@@ -54,10 +56,13 @@ def read(path: str | os.PathLike[str], *, format: str | None = None, **options: 
         raise ValueError(f"--format {format!r} is none of: {formats.listed()}")
     suffix = format or packing.inner(path).suffix
     name = formats.find(suffix) or ("zarr" if is_store(path) else "delimited")
-    problem = f"It is damaged, or is no {suffix or 'text'} file and needs --format"
-    with _explained(name, problem), packing.unpacked(path, settings) as plain:
-        document: Document = formats.load(name).read(plain, settings)
-    return document
+    problem = f"It is cut short or damaged, or is no {suffix or 'text'} file and needs --format"
+    with _explained(name, problem), packing.unpacked(path, settings, text=name == "delimited") as plain:
+        module = formats.load(name)
+        document: Document = module.read(plain, settings)
+        if hasattr(module, "patch"):
+            document = replace(document, metadata=document.metadata | {"source": Source.of(document, plain, suffix)})
+    return replace(document, metadata=document.metadata | {"format": name})
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
@@ -67,7 +72,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
 
 def write(
     document: Document, path: str | os.PathLike[str], *, force: bool = False, dtype: Any = None, rate: int | None = None
-) -> None:
+) -> tuple[str, ...]:
     """Write a table or a grid in the format of the path's extension. A failure leaves no partial file.
 
     Parameters
@@ -82,13 +87,48 @@ def write(
         The type to store an array in, rounded and clipped. By default pictures and sound keep their depth.
     rate
         Samples per second, to write an array as sound.
+
+    Returns
+    -------
+    Sentences on whatever the input had that the output could not keep.
     """
     name = output_format(Path(path), document)
     if isinstance(document, Grid):
         document = replace(document, dtype=dtype or document.dtype, rate=rate or document.rate)
-    problem = f"{path} could not be written"
-    with replacing(path, force) as draft, _explained(name, problem), packing.packing(draft) as plain:
-        formats.load(name).write(document, plain)
+    with replacing(path, force) as draft, _explained(name, f"{path} could not be written"):
+        with packing.packing(draft) as plain:
+            notes = _draft(name, document, plain)
+            _check(name, plain, Path(path))
+        return tuple(notes or ())
+
+
+def _draft(name: str, document: Document, path: Path) -> Sequence[str] | None:
+    """Copy or patch the file that the document came from, if it has this format. Otherwise write a new one."""
+    module, source = formats.load(name), document.metadata.get("source")
+    same = document.metadata.get("format") == name
+    if same and source:
+        if source.is_unchanged(document) and formats.is_alike(source.suffix, path.suffix):
+            source.copy(path)
+            return None
+        if source.has_layout_of(document) or name in formats.RESIZABLE:
+            notes: Sequence[str] | None = module.patch(document, source, path)
+            return notes
+    lost = list(document.metadata.get("extras", ()))
+    if isinstance(document, Grid) and document.codes:
+        lost.append(f"the statement that {document.codes[0]:g} marks a missing sample")
+    return [*(module.write(document, path) or ()), *dropped(lost)]
+
+
+def _check(name: str, draft: Path, path: Path) -> None:
+    """Confirm that the draft is whole and readable, before it takes the place of what may be the only copy."""
+    module = formats.load(name)
+    try:
+        if hasattr(module, "check"):
+            module.check(draft)
+        elif name != "delimited":  # any text is readable, and `replacing` confirms that none of it was left unwritten
+            module.read(draft, ReadOptions(max_values=sys.maxsize))
+    except Exception as error:
+        raise ValueError(f"{path} is not written, for its draft could not be read back: {error}") from error
 
 
 def output_format(path: Path, document: Document) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 MAX_VALUES = 500_000_000  # 4 GB as doubles: above any camera's frame, and below what a false header could ask for
+_SWELLING = 100  # noisy data pack to a half or a tenth, and a volume that is mostly background to a fiftieth
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
@@ -42,13 +43,26 @@ class ReadOptions:
         """In the order to try them. A detector would take a header's lone ``°`` or ``µ`` for Thai or Chinese."""
         return [self.encoding or "utf-8", "cp1252", "latin-1"]
 
-    def admit(self, *shapes: Sequence[int]) -> None:
-        """Refuse a file whose declared arrays are past the limit. Readers call it before they take the memory."""
+    def admit(self, *shapes: Sequence[int], what: str = "values", cost: int = 1) -> None:
+        """Refuse a file whose declared arrays are past the limit. Readers call it before they take the memory.
+
+        Things that take far more time or memory than a number does each count as `cost` values.
+        """
         count = sum(math.prod(map(int, shape)) for shape in shapes)
-        if count > self.max_values:
+        if count * cost > self.max_values:
+            worth = f", which count as {cost} values each" * (cost > 1)
             raise ValueError(
-                f"It declares {count:,} values, and the limit is {self.max_values:,}. "
-                "Raise --max-values if memory allows, or save the data as Zarr, which is read in pieces."
+                f"It declares {count:,} {what}{worth}, and the limit is {self.max_values:,}. "
+                "Raise --max-values if memory allows, or save the data as Zarr in large chunks, to be read in pieces."
+            )
+
+    def admit_packed(self, unpacked: int, packed: int) -> None:
+        """Refuse compressed bytes that swell past the limit, or to a large size by far more than measurements do."""
+        self.admit([unpacked // 8])
+        if unpacked > max(_SWELLING * packed, max(self.max_values, MAX_VALUES) // 4):
+            raise ValueError(
+                f"Its {packed:,} bytes unpack to {unpacked:,} or more, and the limit is {_SWELLING} times as many. "
+                f"If that is real data, raise --max-values from {self.max_values:,} to 4 times the unpacked bytes."
             )
 
     def pick(self, names: list[str], what: str) -> str:

@@ -14,6 +14,12 @@ def is_store(path: Path) -> bool:
     return any((path / name).exists() for name in ("zarr.json", ".zarray", ".zgroup"))
 
 
+def check_apart(source: Path, target: Path) -> None:
+    """Raise if one path is inside the other: a store would be copied into itself, or replaced by a part of itself."""
+    if source.resolve() in target.resolve().parents or target.resolve() in source.resolve().parents:
+        raise ValueError(f"Of {source} and {target}, one is inside the other. Choose another output.")
+
+
 def check_free(path: Path, force: bool) -> None:
     """Raise if writing to `path` would replace something that it should not."""
     if path.is_dir() and not is_store(path):
@@ -41,10 +47,24 @@ def replacing(path: str | os.PathLike[str], force: bool = False) -> Iterator[Pat
     with scratch.folder(target.parent) as folder:
         draft = Path(folder, Path(path).name)
         yield draft
+        if draft.is_file():
+            _confirm_written(draft, Path(path))
         check_free(Path(path), force)  # another program may have written it meanwhile
         if target.exists():
             shutil.copymode(target, draft)
         _move(draft, target)
+
+
+def _confirm_written(draft: Path, path: Path) -> None:
+    """Some libraries overlook a short write. A full disk or a size limit that caused one refuses one more byte too."""
+    try:
+        with draft.open("ab", buffering=0) as file:
+            size = file.tell()
+            file.write(b"\0")
+            file.truncate(size)
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def _move(draft: Path, target: Path) -> None:

@@ -1,11 +1,13 @@
-"""A file of any format may be packed, as ``scan.csv.gz`` is."""
+"""A file of any format may be packed, as ``scan.csv.gz`` is, and some formats are zip archives."""
 
 import bz2
 import gzip
 import lzma
 import shutil
-from collections.abc import Callable, Iterator
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,7 @@ def inner(path: Path) -> Path:
 
 
 @contextmanager
-def unpacked(path: Path, options: ReadOptions) -> Iterator[Path]:
+def unpacked(path: Path, options: ReadOptions, text: bool) -> Iterator[Path]:
     """The file itself, or a temporary one with what is packed in it."""
     if inner(path) == path:
         yield path
@@ -30,8 +32,11 @@ def unpacked(path: Path, options: ReadOptions) -> Iterator[Path]:
     with scratch.folder() as folder:
         copy = folder / inner(path).name
         with _OPENERS[path.suffix.lower()](path, "rb") as source, copy.open("wb") as file:
-            while file.write(source.read(_BLOCK)):
-                options.admit([file.tell() // 8])
+            cells = 0
+            while block := source.read(_BLOCK):
+                options.admit_packed(file.tell() + file.write(block), path.stat().st_size)
+                cells += text and len(block) - len(block.translate(None, b"\n\t,;"))
+                options.admit([cells])
         yield copy
 
 
@@ -42,3 +47,20 @@ def packing(draft: Path) -> Iterator[Path]:
     if inner(draft) != draft:
         with inner(draft).open("rb") as source, _OPENERS[draft.suffix.lower()](draft, "wb") as file:
             shutil.copyfileobj(source, file)
+
+
+def patch_archive(source: bytes, path: Path, members: Mapping[str, bytes | None]) -> None:
+    """Copy a zip archive, with these members replaced, added or, for None, left out."""
+    with zipfile.ZipFile(BytesIO(source)) as former, zipfile.ZipFile(path, "w") as archive:
+        archive.comment = former.comment
+        known = {member.filename: member for member in former.infolist()}
+        for name in known | dict(members):
+            if (content := members[name] if name in members else former.read(name)) is not None:
+                archive.writestr(known.get(name, name), content)
+
+
+def check_archive(path: Path) -> None:
+    """Raise unless every member of a zip archive is whole."""
+    with zipfile.ZipFile(path) as archive:
+        if damaged := archive.testzip():
+            raise zipfile.BadZipFile(f"{damaged} is damaged")

@@ -21,6 +21,11 @@ def folder(inside: Path | None = None) -> Iterator[Path]:
         _remove(path)
 
 
+def holds(path: Path) -> bool:
+    """Whether the file is in one of these folders, and so will soon be gone."""
+    return path.parent in _unfinished
+
+
 def remove_unfinished() -> None:
     """Remove the folders whose blocks did not succeed, and whatever a late thread has put back."""
     for path in list(_unfinished):

@@ -1,34 +1,39 @@
 """What WAV and FLAC share: samples, their depth and their rate."""
 
+import io
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import soundfile
 
-from shrinkwave.io.convert import cast, stored
+from shrinkwave.io.convert import stored
 from shrinkwave.io.documents import Document, Grid
 from shrinkwave.io.options import ReadOptions
+from shrinkwave.io.source import CUT_SHORT
+from shrinkwave.io.storage import cast
 
 _BITS = {"PCM_S8": 8, "PCM_U8": 8, "PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
 _SUBTYPES = {"int16": "PCM_16", "int32": "PCM_32", "float32": "FLOAT", "float64": "DOUBLE"}
 _LOUDEST = 2  # further past full scale than ringing goes, and less than any sound stored as whole numbers
 
 
-def read_sound(path: Path, options: ReadOptions, **metadata: Any) -> Grid:
+def read_sound(path: Path, options: ReadOptions, extras: list[str]) -> Grid:
     """Samples from -1 to 1, with one column for each channel if there are several."""
     with soundfile.SoundFile(path) as file:
         options.admit((file.frames, file.channels))
+        if len(values := file.read(file.frames)) < file.frames:
+            raise ValueError(CUT_SHORT)
         return Grid(
-            file.read(),
+            values,
             channel_axis=1 if file.channels > 1 else None,
             rate=file.samplerate,
-            metadata={"sound": (file.format, file.subtype, file.copy_metadata()), **metadata},
+            metadata={"sound": (file.format, file.subtype, file.copy_metadata()), "extras": extras},
         )
 
 
-def write_sound(document: Document, path: Path, container: str, tagged: bool) -> None:
-    """Write at the former depth, or else at the nearest that the container has."""
+def encode(document: Document, container: str, endian: str = "FILE") -> bytes:
+    """A file at the former depth, or else at the nearest that the container has."""
     if not isinstance(grid := document, Grid):
         raise ValueError("A table is no sound. Write .csv or .npy.")
     _, subtype, tags = grid.metadata.get("sound", (None, None, {}))
@@ -47,11 +52,14 @@ def write_sound(document: Document, path: Path, container: str, tagged: bool) ->
     if not soundfile.check_format(container, subtype):
         subtype = "PCM_16" if _BITS.get(subtype, 24) < 16 else "PCM_24"
     if subtype not in ("FLOAT", "DOUBLE"):
-        values = _whole(values, _BITS.get(subtype, 16))
-    with soundfile.SoundFile(path, "w", grid.rate, values[:1].size, subtype, format=container) as file:
-        for name, text in tags.items() if tagged else ():
+        # The encoders of µ-law and A-law wrap the lowest number round to the highest.
+        values = _whole(values if subtype in _BITS else np.maximum(values, 2.0**-15 - 1), _BITS.get(subtype, 16))
+    encoded = io.BytesIO()
+    with soundfile.SoundFile(encoded, "w", round(grid.rate), values[:1].size, subtype, endian, container) as file:
+        for name, text in tags.items():
             setattr(file, name, text)
         file.write(values)
+    return encoded.getvalue()
 
 
 def _whole(values: Any, bits: int) -> Any:

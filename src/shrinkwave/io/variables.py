@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,22 +12,35 @@ from shrinkwave._types import Array
 from shrinkwave.io.convert import from_columns, stored
 from shrinkwave.io.documents import Document, Grid, Table
 from shrinkwave.io.options import ReadOptions
+from shrinkwave.io.source import Source
 from shrinkwave.io.tables.names import unique
 
+_PROBED = 100_000  # samples that show whether a vector is an axis, so that a stored one need not be loaded whole
 _LONGEST_NAME = 58  # MATLAB allows 63, and a copy needs room for its number
 
 
-def gather(arrays: Mapping[str, Array], options: ReadOptions, **metadata: Any) -> Document:
-    """A table, if the largest arrays are vectors of one length, such as times and readings. Otherwise one array."""
+def gather(
+    arrays: Mapping[str, Any], options: ReadOptions, load: Callable[[str], Array], others: Iterable[str] = ()
+) -> Document:
+    """A table, if the largest arrays are vectors of one length, such as times and readings. Otherwise one array.
+
+    `load` gives the values of one of the `arrays`, and `others` names the rest of what the file holds.
+    """
     numeric = {name: array for name, array in arrays.items() if array.dtype.kind in "iufc"}
     size = max((array.size for array in numeric.values()), default=0)
     largest = {name: array for name, array in numeric.items() if array.size == size}
     vectors = all(size in array.shape and array.dtype.kind != "c" for array in largest.values())
+    document: Document
     if vectors and size > 1 and len(largest) > 1 and not options.select:
         names = sorted(largest, key=lambda name: not _is_axis(largest[name]))
-        return replace(from_columns({name: largest[name].ravel() for name in names}), metadata=metadata)
-    name, notes = choose(arrays, options)
-    return Grid(arrays[name], notes=notes, metadata={"name": name, **metadata})
+        document = from_columns({name: load(name).ravel() for name in names})
+    else:
+        name, notes = choose(arrays, options)
+        names, values = [name], load(name)
+        mask = np.ma.getmask(values) if np.ma.is_masked(values) else None
+        document = Grid(np.ma.getdata(values), notes=notes, metadata={"name": name}, mask=mask)
+    extras = [f"the variable {name!r}" for name in dict.fromkeys([*arrays, *others]) if name not in names]
+    return replace(document, metadata=document.metadata | {"extras": extras})
 
 
 def choose(arrays: Mapping[str, Any], options: ReadOptions) -> tuple[str, tuple[str, ...]]:
@@ -58,6 +71,13 @@ def as_variables(document: Document) -> dict[str, Array]:
     }
 
 
+def changed_variables(document: Document, source: Source) -> dict[str, Array]:
+    """As `as_variables`, without the columns that are as they were read."""
+    if isinstance(document, Table):
+        document = replace(document, frame=document.frame[list(source.changes(document))])
+    return as_variables(document)
+
+
 def like(former: Array | None, new: Array) -> Array:
     """A column as the row or column vector that it was."""
     return new.reshape(former.shape) if former is not None and new.shape == (former.size,) else new
@@ -77,5 +97,5 @@ def as_records(columns: dict[str, Array]) -> Array:
 def _is_axis(array: Any) -> bool:
     if max(array.shape, default=0) != math.prod(array.shape) or array.dtype.kind == "c":
         return False
-    steps = np.diff(np.asarray(array[...], dtype=float).ravel())
+    steps = np.diff(np.asarray(array[(slice(_PROBED),) * len(array.shape)], dtype=float).ravel())
     return bool((steps >= 0).all() or (steps <= 0).all())

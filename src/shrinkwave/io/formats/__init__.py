@@ -1,4 +1,12 @@
-"""The file formats. Each is one module here, with `read(path, options)` and `write(document, path)`."""
+"""The file formats. Each is one module here, with these functions.
+
+- `read(path, options)` gives a document. Its ``metadata["extras"]`` names what only the input's format would keep.
+- `write(document, path)` makes a new file.
+- `patch(document, source, path)` copies the file that was read, and replaces only the values that have changed.
+- `check(path)` raises unless a draft is whole. Without one, the draft is read.
+
+`write` and `patch` may return sentences on what they could not keep.
+"""
 
 from importlib import import_module
 from pathlib import Path
@@ -21,6 +29,8 @@ SUFFIXES = {
     "wav": (".wav",),
     "flac": (".flac",),
 }
+RESIZABLE = ("npz", "matlab", "png", "jpeg", "wav", "flac")  # their `patch` also takes values of another shape
+_FAMILIES = ("excel",)  # their extensions name different kinds of file
 
 
 def find(suffix: str) -> str | None:
@@ -32,6 +42,11 @@ def find(suffix: str) -> str | None:
 def of(path: Path) -> str | None:
     """The name of a file's format, whether or not it is packed."""
     return find(inner(path).suffix)
+
+
+def is_alike(suffix: str, other: str) -> bool:
+    """Whether a file with one extension may as well have the other."""
+    return find(suffix) not in _FAMILIES or suffix.lower().lstrip(".") == other.lower().lstrip(".")
 
 
 def load(name: str) -> ModuleType:

@@ -4,17 +4,24 @@ import io
 import math
 import warnings
 import zipfile
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
 import openpyxl
 import pandas as pd
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+from openpyxl.utils.datetime import from_excel
+from openpyxl.worksheet._reader import WorkSheetParser
 
 from shrinkwave.io.convert import to_table
 from shrinkwave.io.documents import Document, Table
+from shrinkwave.io.formats import excel_cells
 from shrinkwave.io.options import ReadOptions
+from shrinkwave.io.packing import check_archive, patch_archive
+from shrinkwave.io.source import Source, dropped
 from shrinkwave.io.tables.assemble import assemble
 from shrinkwave.io.tables.cells import Kind, decimal_mark, kind
 from shrinkwave.io.tables.layout import Body, Row, as_line, is_empty
@@ -23,65 +30,96 @@ from shrinkwave.io.tables.start import rows_above
 
 _SHEET = (1_048_575, 16_384)  # the rows, under a header, and the columns that Excel allows
 _PROBES = 200  # rows that show what a sheet holds: more only cost time
+_CELL_COST = 10  # a cell is a Python object in a dictionary
+_DAY = 86_400_000  # milliseconds
+
+check = check_archive
 
 
 def read(path: Path, options: ReadOptions) -> Table:
-    source = path.read_bytes()
-    with zipfile.ZipFile(io.BytesIO(source)) as archive:
-        options.admit([sum(member.file_size for member in archive.infolist()) // 8])
-    sheets = {sheet.title: sheet for sheet in _open(source, read_only=True, data_only=True).worksheets}
-    names = [options.pick(list(sheets), "sheet")] if options.select else list(sheets)
-    contents = {name: _rows(sheets[name], options) for name in names}
-    name = max(contents, key=lambda name: _numbers(contents[name]))
-    table = _table(contents[name], options)
-    others = [repr(other) for other in contents if other != name and _numbers(contents[other]) > _PROBES // 10]
+    with zipfile.ZipFile(path) as archive:
+        options.admit_packed(sum(member.file_size for member in archive.infolist()), path.stat().st_size)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles that it does not know
+        book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True, keep_links=False)
+        names = [sheet.title for sheet in book.worksheets]
+        contents = {
+            name: _cells(book[name], options) for name in ([options.pick(names, "sheet")] if options.select else names)
+        }
+    counts = {name: _numbers(cells) for name, cells in contents.items()}
+    name = max(counts, key=counts.__getitem__)
+    # Empty columns part a table from what stands beside it, and one does that as well as thousands.
+    used = set().union(*contents[name].values())
+    columns = sorted((used | {column - 1 for column in used}) - {0})
+    options.admit((len(contents[name]), len(columns)), what="cells", cost=_CELL_COST)
+    table = _table({number: [row.get(column) for column in columns] for number, row in contents[name].items()}, options)
+    others = [repr(other) for other in contents if other != name and counts[other] > _PROBES // 10]
     notes = [f"Read the sheet {name!r}. --select chooses another: {', '.join(others)}."] if others else []
-    metadata = {"workbook": (source, name, table.frame, *table.metadata["cells"])}
+    rows, places = table.metadata["cells"]
+    extras = ["the formatting and formulas", *(f"the sheet {other!r}" for other in book.sheetnames if other != name)]
+    metadata = {"sheet": (book[name]._worksheet_path, rows, [columns[place] for place in places]), "extras": extras}
     return replace(table, notes=(*notes, *table.notes), metadata=metadata)
 
 
 def write(document: Document, path: Path) -> None:
-    """A table from a workbook goes back into its cells, so that the other sheets and the formatting stay."""
-    table = to_table(document)
-    source, name, original, rows, columns = table.metadata.get("workbook", (None,) * 5)
-    if source and original.shape == table.frame.shape and original.columns.equals(table.frame.columns):
-        workbook = _open(source, keep_vba=path.suffix.lower() == ".xlsm")
-        for column, label in zip(columns, table.frame, strict=True):
-            new = table.frame[label]
-            changed = new.ne(original[label]).fillna(True)
-            for row, value, differs in zip(rows, new.tolist(), changed, strict=True):
-                cell = workbook[name].cell(row + 1, column + 1)
-                # A saved formula has no value until a spreadsheet opens it, and other programs need the table's.
-                if (differs or cell.data_type == "f") and not pd.isna(value):
-                    _put(cell, value)
-    else:
-        workbook = _new_workbook(table)
+    workbook = _new_workbook(to_table(document))
     for sheet in workbook.worksheets:
-        for cell in sheet._cells.values():  # the public iterators would fill in every empty cell
+        for cell in (cell for row in sheet.iter_rows() for cell in row):
             if isinstance(cell.value, float):  # openpyxl would cut it to 16 digits
                 cell.value, cell.data_type = repr(float(cell.value)), "n"
-    workbook.save(path)
+    workbook.save(file := io.BytesIO())
+    parts, _ = excel_cells.changed_parts(file.getvalue(), workbook.active.path[1:], {}, _has_macros(path))
+    patch_archive(file.getvalue(), path, parts)
 
 
-def _open(source: bytes, **modes: bool) -> Any:
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles that it does not know
-        return openpyxl.load_workbook(io.BytesIO(source), **modes)
+def patch(table: Table, source: Source, path: Path) -> list[str]:
+    part, rows, columns = table.metadata["sheet"]
+    cells: dict[int, dict[int, Any]] = {}
+    for name, new in source.changes(table).items():
+        former, column = source.values[name], columns[table.frame.columns.get_loc(name)]
+        changed = new.ne(former).fillna(True).to_numpy(bool) & ~(new.isna() & former.isna()).to_numpy()
+        for row, value in zip(rows[changed].tolist(), new[changed].tolist(), strict=True):
+            cells.setdefault(row, {})[column] = _storable(value)
+    parts, lost = excel_cells.changed_parts(source.content, part, cells, _has_macros(path))
+    patch_archive(source.content, path, parts)
+    return dropped(lost)
 
 
-def _rows(sheet: Any, options: ReadOptions) -> dict[int, Row]:
-    """The rows that hold anything, by their number from 0."""
-    sheet.reset_dimensions()  # programs other than Excel often declare them wrongly
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        rows = {
-            index: row for index, row in enumerate(sheet.values) if index >= options.skip_rows and not is_empty(row)
-        }
-    options.admit((len(rows), max(map(len, rows.values()), default=0)))
+def _has_macros(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsm"
+
+
+def _cells(sheet: Any, options: ReadOptions) -> dict[int, dict[int, Any]]:
+    """The values by row and column from 1. The public iterators would fill in every empty cell, and round times."""
+    book, rows, count = sheet.parent, {}, 0
+    moments: dict[tuple[int, bool], dict[int, float]] = {}
+    with sheet._get_source() as xml:
+        for number, cells in WorkSheetParser(xml, sheet._shared_strings, data_only=True).parse():
+            options.admit([max(count := count + len(cells), number)], what="cells", cost=_CELL_COST)
+            row = {cell["column"]: cell["value"] for cell in cells if cell["value"] is not None}
+            if number > options.skip_rows and not is_empty(list(row.values())):
+                rows[number] = row
+                for cell in cells:
+                    if cell["style_id"] in book._date_formats and type(cell["value"]) in (int, float):
+                        key = cell["column"], cell["style_id"] in book._timedelta_formats
+                        moments.setdefault(key, {})[number] = cell["value"]
+    for (column, duration), days in moments.items():
+        fine = len({round(day * _DAY) for day in days.values()}) < len({round(day * _DAY, 2) for day in days.values()})
+        for number, day in days.items():
+            with suppress(OverflowError, ValueError):  # it is no date, whatever its style
+                rows[number][column] = _moment(day, book.epoch, duration, fine)
     return rows
 
 
-def _numbers(rows: dict[int, Row]) -> int:
+def _moment(day: float, epoch: datetime, duration: bool, fine: bool) -> Any:
+    """A date, a time or a duration, to the millisecond, or `fine` to the 10 µs that a double still resolves."""
+    moment = from_excel(day, epoch, duration)
+    rest = timedelta(milliseconds=round(day % 1 * _DAY - round(day % 1 * _DAY), 2) * fine)
+    return (datetime.combine(epoch, moment) + rest).time() if isinstance(moment, time) else moment + rest
+
+
+def _numbers(rows: dict[int, dict[int, Any]]) -> int:
     step = max(1, len(rows) // _PROBES)
-    return step * sum(kind(cell) is Kind.NUMBER for row in list(rows.values())[::step] for cell in row)
+    return step * sum(kind(cell) is Kind.NUMBER for row in list(rows.values())[::step] for cell in row.values())
 
 
 def _table(numbered: dict[int, Row], options: ReadOptions) -> Table:

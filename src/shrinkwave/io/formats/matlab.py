@@ -1,75 +1,64 @@
-"""MATLAB files up to version 7, and the way to those of version 7.3."""
+"""MATLAB files. Version 7.3 is HDF5, versions 5 to 7 are a tree of elements, and version 4 is a list of matrices."""
 
-import copy
-import warnings
-from collections.abc import Iterator
-from dataclasses import replace
+import io
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import scipy.io
-from scipy.io import matlab
 
-from shrinkwave._types import Array
 from shrinkwave.io.documents import Document
+from shrinkwave.io.formats import matlab_elements
 from shrinkwave.io.options import ReadOptions
-from shrinkwave.io.variables import as_identifiers, as_variables, gather, like
+from shrinkwave.io.source import Source
+from shrinkwave.io.variables import as_identifiers, as_variables, changed_variables, gather, like
 
-_UNWRITABLE = (matlab.MatlabFunction, matlab.MatlabOpaque)
+_MATRICES, _ELEMENTS, _HDF5 = range(3)
 
 
 def read(path: Path, options: ReadOptions) -> Document:
-    if matlab.matfile_version(str(path))[0] == 2:
+    if (version := _version(path)) == _HDF5:
         from shrinkwave.io.formats import matlab_hdf5
 
         return matlab_hdf5.read(path, options)
-    options.admit(*(shape for _, shape, _ in scipy.io.whosmat(path)))
-    loaded = {name: value for name, value in _load(path).items() if not name.startswith("__")}
-    variables = {name: value for name, value in loaded.items() if not isinstance(value, _UNWRITABLE)}
-    document = gather({name: holder[key] for name, holder, key in _leaves(variables)}, options, matlab=variables)
-    lost = (f"{name!r} is a MATLAB object, and is left out." for name in loaded if name not in variables)
-    return replace(document, notes=(*document.notes, *lost))
+    if version == _ELEMENTS:
+        arrays, names = matlab_elements.arrays(path.read_bytes(), options)
+    else:
+        options.admit(*(shape for _, shape, _ in scipy.io.whosmat(path, appendmat=False)))
+        arrays, names = scipy.io.loadmat(path, appendmat=False), []
+    return gather(arrays, options, arrays.__getitem__, names)
 
 
 def write(document: Document, path: Path) -> None:
-    if "matlab_hdf5" in document.metadata:
+    with path.open("wb") as file:
+        scipy.io.savemat(file, as_identifiers(as_variables(document)), oned_as="column")
+
+
+def patch(document: Document, source: Source, path: Path) -> None:
+    source.copy(path)
+    new = changed_variables(document, source)
+    if (version := _version(path)) == _HDF5:
         from shrinkwave.io.formats import matlab_hdf5
 
-        matlab_hdf5.write(document, path)
-        return
-    new = as_variables(document)
-    variables = copy.deepcopy(document.metadata.get("matlab", {}))
-    for name, holder, key in _leaves(variables):
-        if name in new:
-            holder[key] = like(holder[key], new.pop(name))
-    scipy.io.savemat(path, variables | as_identifiers(new), appendmat=False, long_field_names=True, oned_as="column")
+        matlab_hdf5.replace(path, new)
+    elif version == _ELEMENTS:
+        path.write_bytes(matlab_elements.replaced(source.content, new))
+    else:
+        former = scipy.io.loadmat(io.BytesIO(source.content))
+        new = {name: like(former.get(name), values) for name, values in new.items()}
+        scipy.io.savemat(path, former | new, appendmat=False, format="4")
 
 
-def _load(path: Path) -> dict[str, Any]:
-    """MATLAB stores whole doubles as integers. SciPy can restore their class, but then drops imaginary parts."""
-    try:
-        with warnings.catch_warnings(action="error", category=np.exceptions.ComplexWarning):
-            return dict(scipy.io.loadmat(path, appendmat=False, mat_dtype=True))
-    except np.exceptions.ComplexWarning:
-        return dict(scipy.io.loadmat(path, appendmat=False))
+def check(path: Path) -> None:
+    if (version := _version(path)) == _HDF5:
+        import h5py
+
+        h5py.File(path).close()
+    elif version == _ELEMENTS:
+        matlab_elements.elements(
+            memoryview(content := path.read_bytes())[matlab_elements.HEADER :], matlab_elements.byte_order(content)
+        )
+    else:
+        scipy.io.loadmat(path, appendmat=False)
 
 
-def _leaves(variables: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:
-    """Each plain array's name as MATLAB spells it, with what holds it and its key there."""
-    for name in list(variables):
-        yield from _walk(name, variables, name)
-
-
-def _walk(name: str, holder: Any, key: Any) -> Iterator[tuple[str, Any, Any]]:
-    value: Array = holder[key]
-    if not isinstance(value, np.ndarray):
-        return
-    if not value.dtype.hasobject:
-        yield name, holder, key
-        return
-    for count, index in enumerate(index[::-1] for index in np.ndindex(value.shape[::-1])):
-        if not value.dtype.names:
-            yield from _walk(f"{name}{{{count + 1}}}", value, index)
-        for field in value.dtype.names or ():
-            yield from _walk(f"{name}{f'({count + 1})' if value.size > 1 else ''}.{field}", value[field], index)
+def _version(path: Path) -> int:
+    return int(scipy.io.matlab.matfile_version(str(path), appendmat=False)[0])

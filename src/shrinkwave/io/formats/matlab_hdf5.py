@@ -7,48 +7,38 @@ import numpy as np
 
 from shrinkwave._types import Array
 from shrinkwave.io.documents import Document
+from shrinkwave.io.formats import hdf5
 from shrinkwave.io.options import ReadOptions
-from shrinkwave.io.variables import as_variables, gather, like
+from shrinkwave.io.variables import gather
 
 _NUMERIC = (b"double", b"single", b"int", b"uint")
 
 
 def read(path: Path, options: ReadOptions) -> Document:
     with h5py.File(path) as file:
-        datasets = _datasets(file)
+        datasets = {
+            place.replace("/", "."): node
+            for place, node in hdf5.datasets(file).items()
+            if not place.startswith("#")  # cells and objects, which others refer to by address
+            and node.attrs.get("MATLAB_class", b"").startswith(_NUMERIC)
+            and "MATLAB_empty" not in node.attrs
+        }
         options.admit(*(dataset.shape for dataset in datasets.values()))
         arrays = {name: _joined(dataset[...]).T for name, dataset in datasets.items()}
-    return gather(arrays, options, matlab_hdf5=(path.read_bytes(), arrays))
+        others = [name for name in file if isinstance(file.get(name), h5py.Dataset)]
+    return gather(arrays, options, arrays.__getitem__, others)
 
 
-def write(document: Document, path: Path) -> None:
-    """The arrays go back into a copy of the file, so that all else in it stays."""
-    source, originals = document.metadata["matlab_hdf5"]
-    path.write_bytes(source)
+def replace(path: Path, new: dict[str, Array]) -> None:
+    """Put these arrays in the places of their names."""
     with h5py.File(path, "r+") as file:
-        for name, values in as_variables(document).items():
-            place, former = name.replace(".", "/"), originals.get(name)
-            attributes = dict(file[place].attrs) if place in file else {}
-            file.pop(place, None)
-            parts = np.ascontiguousarray(np.atleast_2d(like(former, values).T))
+        for name, values in new.items():
+            place = name.replace(".", "/")
+            fits = place in file and values.shape == (file[place].size,)
+            parts = np.ascontiguousarray(values.reshape(file[place].shape) if fits else np.atleast_2d(values.T))
             real = parts.real.dtype
-            file[place] = parts.view([("real", real), ("imag", real)]) if parts.dtype.kind == "c" else parts
-            matlab_class = {"float64": "double", "float32": "single"}.get(real.name, real.name)
-            file[place].attrs.update(attributes | {"MATLAB_class": np.bytes_(matlab_class)})
-
-
-def _datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
-    """The arrays of numbers, also those in structs, by the names that MATLAB gives them."""
-    places: list[str] = []
-    file.visit(places.append)
-    return {
-        place.replace("/", "."): node
-        for place in places
-        if isinstance(node := file[place], h5py.Dataset)
-        and not place.startswith("#")  # cells and objects, which others refer to by address
-        and node.attrs.get("MATLAB_class", b"").startswith(_NUMERIC)
-        and "MATLAB_empty" not in node.attrs
-    }
+            hdf5.store(file, place, parts.view([("real", real), ("imag", real)]) if parts.dtype.kind == "c" else parts)
+            file[place].attrs["MATLAB_class"] = np.bytes_({"f8": "double", "f4": "single"}.get(real.str[1:], real.name))
 
 
 def _joined(values: Array) -> Array:

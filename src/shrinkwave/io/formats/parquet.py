@@ -1,62 +1,124 @@
-"""Parquet tables."""
+"""Parquet tables. The columns that are not denoised stay in Arrow's types, and never pass through pandas'."""
 
 import json
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from shrinkwave.io.convert import to_table
 from shrinkwave.io.documents import Document, Table
 from shrinkwave.io.options import ReadOptions
+from shrinkwave.io.source import Source
+from shrinkwave.io.tables.names import unique
 
 _PREAMBLE = b"preamble"
+_NESTED_COST = 8  # each value in a list or a map becomes a Python object
 
 
 def read(path: Path, options: ReadOptions) -> Table:
+    _admit(path, options)
     with pq.ParquetFile(path) as file:
-        options.admit((file.metadata.num_rows, file.metadata.num_columns))
         stored = file.read()
-    frame = stored.to_pandas()
-    for field in stored.schema:  # with blanks they would become doubles, which round the long ones
-        if pa.types.is_int64(field.type) and stored[field.name].null_count and field.name in frame:
-            frame[field.name] = stored[field.name].to_pandas(types_mapper={field.type: pd.Int64Dtype()}.get).array
-    labelled = not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None
-    index = frame.index.names if labelled else []
-    frame = frame.reset_index(drop=not labelled).rename(columns=str)
-    preamble = json.loads((stored.schema.metadata or {}).get(_PREAMBLE, "[]"))
+    columns = dict(zip(_names(stored), map(_series, stored.columns), strict=True))
+    for index in reversed((stored.schema.pandas_metadata or {}).get("index_columns", [])):
+        if isinstance(index, str) and index in stored.column_names:
+            columns = dict.fromkeys([_names(stored)[stored.column_names.index(index)]]) | columns
+        elif isinstance(index, dict) and index["name"] and len(rows := _range(index)) == len(stored):
+            columns = {str(index["name"]): rows} | columns
+    metadata = stored.schema.metadata or {}
+    extras = [f"the metadata {key.decode(errors='replace')!r}" for key in metadata if key not in (b"pandas", _PREAMBLE)]
     return Table(
-        frame, preamble=tuple(preamble), metadata={"parquet": (stored.schema, dict(zip(frame, index, strict=False)))}
+        pd.DataFrame(columns), preamble=tuple(json.loads(metadata.get(_PREAMBLE, "[]"))), metadata={"extras": extras}
     )
 
 
 def write(document: Document, path: Path) -> None:
     table = to_table(document)
-    schema, index = table.metadata.get("parquet", (pa.schema([]), {}))
     labels = {
         name: text.reindex(table.frame.index).astype("str")
         for name, text in table.typed.items()
         if table.is_verbatim(name)
     }
     frame = table.frame.assign(**labels)
-    mixed = [
-        name for name in frame if pd.api.types.infer_dtype(frame[name]).startswith("mixed") and name not in schema.names
-    ]
-    frame = frame.astype(dict.fromkeys(mixed, "str"))
-    if index and set(index) <= set(frame):
-        frame = frame.set_index(list(index)).rename_axis(list(index.values()))
-    stored = pa.Table.from_pandas(frame)
-    fields = [_as_before(field, schema) for field in stored.schema]
-    metadata = {**(schema.metadata or {}), **stored.schema.metadata}
-    if table.preamble:
-        metadata[_PREAMBLE] = json.dumps(table.preamble)
-    pq.write_table(stored.cast(pa.schema(fields, metadata)), path)
+    mixed = [name for name in frame if pd.api.types.infer_dtype(frame[name]).startswith("mixed")]
+    stored = pa.Table.from_pandas(frame.astype(dict.fromkeys(mixed, "str")))
+    preamble = {_PREAMBLE: json.dumps(table.preamble)} if table.preamble else {}
+    pq.write_table(stored.replace_schema_metadata(stored.schema.metadata | preamble), path)
 
 
-def _as_before(field: pa.Field, schema: pa.Schema) -> pa.Field:
-    """The column's former type and metadata, but fractions stay fractions."""
-    if field.name not in schema.names:
-        return field
-    former = schema.field(field.name)
-    return former.with_type(field.type) if pa.types.is_floating(field.type) else former
+def patch(table: Table, source: Source, path: Path) -> None:
+    with pq.ParquetFile(pa.BufferReader(source.content)) as file:
+        stored, chunks, schema = file.read(), _chunks(file.metadata), file.schema
+        rows = file.metadata.row_group(0).num_rows
+    names, described = _names(stored), stored.schema.pandas_metadata
+    for name, column in source.changes(table).items():
+        index = names.index(name)
+        field, new = stored.field(index), pa.array(column, from_pandas=True)
+        if pa.types.is_floating(field.type):  # a NaN is no null, and stays what it is
+            new = pc.if_else(
+                pc.is_nan(stored[index]).fill_null(False) if column.hasnans else False, new.fill_null(np.nan), new
+            )
+            new = new.cast(field.type)
+        for about in described["columns"] if described and new.type != field.type else ():
+            if about.get("field_name") == field.name:
+                about.update(pandas_type=str(column.dtype), numpy_type=str(column.dtype), metadata=None)
+        stored = stored.set_column(index, field.with_type(new.type), new)
+    if described != stored.schema.pandas_metadata:
+        stored = stored.replace_schema_metadata(stored.schema.metadata | {b"pandas": json.dumps(described)})
+    pq.write_table(
+        stored,
+        path,
+        row_group_size=rows or None,
+        compression=chunks[0].compression.replace("UNCOMPRESSED", "NONE"),
+        use_deprecated_int96_timestamps=any(column.physical_type == "INT96" for column in schema),
+        use_compliant_nested_type=not any(column.path.endswith(".list.item") for column in schema),
+    )
+
+
+def check(path: Path) -> None:
+    pq.read_metadata(path)  # it is written last
+
+
+def _admit(path: Path, options: ReadOptions) -> None:
+    """The footer counts the values inside lists too, but a repeated text only once."""
+    metadata = pq.read_metadata(path)
+    chunks = _chunks(metadata)
+    options.admit(*([chunk.num_values] for chunk in chunks))
+    nested = {column.path for column in metadata.schema if column.max_repetition_level}
+    inside = ([chunk.num_values] for chunk in chunks if chunk.path_in_schema in nested)
+    options.admit(*inside, what="values in lists", cost=_NESTED_COST)
+    options.admit_packed(sum(chunk.total_uncompressed_size for chunk in chunks), path.stat().st_size)
+    texts = [column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"]
+    with pq.ParquetFile(path, read_dictionary=texts) as file:
+        parts = [part for column in file.read(texts).columns for part in column.chunks]
+    coded = [part for part in parts if pa.types.is_dictionary(part.type)]
+    options.admit(
+        *([(pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0) // 8] for part in coded)
+    )
+
+
+def _chunks(metadata: Any) -> list[Any]:
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    return [group.column(index) for group in groups for index in range(group.num_columns)]
+
+
+def _names(stored: pa.Table) -> list[str]:
+    return list(unique("index" if name == "__index_level_0__" else name for name in stored.column_names))
+
+
+def _range(index: dict[str, Any]) -> pd.Series:
+    return pd.Series(range(index["start"], index["stop"], index["step"]))
+
+
+def _series(column: pa.ChunkedArray) -> pd.Series:
+    """A column in a type that rounds nothing."""
+    if pa.types.is_integer(column.type) and column.null_count:
+        return pd.Series(column.fill_null(0).to_numpy()).convert_dtypes().mask(column.is_null().to_numpy())
+    if pa.types.is_time(column.type):
+        return column.cast(pa.string()).to_pandas()
+    return column.to_pandas(integer_object_nulls=True)
