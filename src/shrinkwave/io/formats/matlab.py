@@ -53,9 +53,7 @@ def check(path: Path) -> None:
 
         h5py.File(path).close()
     elif version == _ELEMENTS:
-        matlab_elements.elements(
-            memoryview(content := path.read_bytes())[matlab_elements.HEADER :], matlab_elements.byte_order(content)
-        )
+        matlab_elements.check(path.read_bytes())
     else:
         scipy.io.loadmat(path, appendmat=False)
 

@@ -8,7 +8,8 @@ import math
 import struct
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,13 +19,14 @@ from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.source import CUT_SHORT
 from shrinkwave.io.variables import as_identifiers
 
-HEADER = 128  # bytes
+_HEADER = 128  # bytes
 _SUBSYSTEM = slice(116, 124)  # where the header points to the data of objects and function handles
 _MATRIX, _COMPRESSED = 14, 15
 _TYPES = {"i1": 1, "u1": 2, "i2": 3, "u2": 4, "i4": 5, "u4": 6, "f4": 7, "f8": 9, "i8": 12, "u8": 13}
 _CLASSES = {"f8": 6, "f4": 7, "i1": 8, "u1": 9, "i2": 10, "u2": 11, "i4": 12, "u4": 13, "i8": 14, "u8": 15}
 _TYPE_OF, _CLASS_OF = ({number: name for name, number in table.items()} for table in (_TYPES, _CLASSES))
-_CELL, _STRUCT, _OBJECT, _OPAQUE = 1, 2, 3, 17
+_HEADING = {1: 3, 2: 5, 3: 6}  # the elements that come before the members of a cell array, a struct and an object
+_OPAQUE = 17
 _COMPLEX, _GLOBAL, _LOGICAL = 0x800, 0x400, 0x200
 _MEMBER_COST = 500  # a cell or a field takes as long to visit as this many numbers take to load
 
@@ -41,7 +43,7 @@ Visitor: TypeAlias = Callable[[str, int, Shape, list[Element]], bytes | None]
 
 def arrays(content: bytes, options: ReadOptions) -> tuple[dict[str, Array], list[str]]:
     """Every array of numbers by the name that MATLAB gives it, and the names of everything else."""
-    order, found, others = byte_order(content), {}, []
+    order, found, others = _byte_order(content), {}, []
 
     def note(name: str, flags: int, shape: Shape, parts: list[Element]) -> None:
         if flags & 0xFF in _CLASS_OF and not flags & _LOGICAL:
@@ -65,7 +67,7 @@ def arrays(content: bytes, options: ReadOptions) -> tuple[dict[str, Array], list
 
 def replaced(content: bytes, new: dict[str, Array]) -> bytes:
     """The file with these arrays in the places of their names. Those that have none are added."""
-    order, new = byte_order(content), dict(new)
+    order, new = _byte_order(content), dict(new)
 
     def replace(name: str, flags: int, shape: Shape, parts: list[Element]) -> bytes | None:
         if name not in new:
@@ -79,13 +81,18 @@ def replaced(content: bytes, new: dict[str, Array]) -> bytes:
     return content + b"".join(_element(_MATRIX, each, order) for each in added)
 
 
-def byte_order(content: bytes) -> str:
-    return "<" if content[HEADER - 2 : HEADER] == b"IM" else ">"
+def check(content: bytes) -> None:
+    """Raise unless the last variable is whole."""
+    list(_elements(memoryview(content)[_HEADER:], _byte_order(content)))
 
 
-def elements(data: memoryview, order: str) -> list[Element]:
+def _byte_order(content: bytes) -> str:
+    return "<" if content[_HEADER - 2 : _HEADER] == b"IM" else ">"
+
+
+def _elements(data: memoryview, order: str) -> Iterator[Element]:
     """The elements that follow one another in these bytes."""
-    found, start = [], 0
+    start = 0
     while start + 8 <= len(data):
         kind, size = struct.unpack_from(order + "II", data, start)
         if kind >> 16:  # up to four bytes share the tag's eight
@@ -94,58 +101,57 @@ def elements(data: memoryview, order: str) -> list[Element]:
             first, stop = start + 8, start + 8 + size + (kind != _COMPRESSED) * (-size % 8)
         if first + size > len(data):
             raise ValueError(CUT_SHORT)
-        found.append(Element(kind, data[first : first + size], data[start:stop]))
+        yield Element(kind, data[first : first + size], data[start:stop])
         start = stop
-    return found
 
 
 def _rebuilt(content: bytes, visit: Visitor, options: ReadOptions) -> bytes:
-    order, header = byte_order(content), bytearray(content[:HEADER])
+    order, header = _byte_order(content), bytearray(content[:_HEADER])
     pieces: list[bytes | memoryview] = []
-    position, unpacked, members = HEADER, 0, 0
+    position, unpacked, members = _HEADER, 0, 0
 
-    def walk(element: Element, name: str | None) -> bytes | None:
+    def walk(data: memoryview, name: str) -> tuple[int, bytes | None]:
+        """The length of the array that the data start with, and its new element if anything in it is replaced."""
         nonlocal members
-        if not element.data:
-            return None
-        flags, _, _, length = struct.unpack_from(order + "8xIIII", element.data)
-        kind = flags & 0xFF
-        shape = () if kind == _OPAQUE else struct.unpack_from(f"{order}{length // 4}i", element.data, 24)
-        members += math.prod(shape) if kind in (_CELL, _STRUCT, _OBJECT) else 0
+        element = next(_elements(data, order))
+        if element.kind != _MATRIX or not element.data:
+            return len(element.whole), None
+        flags = struct.unpack_from(order + "I", element.data, 8)[0]
+        heading = _HEADING.get(flags & 0xFF)
+        parts = list(islice(_elements(element.data, order), heading))
+        opaque = flags & 0xFF == _OPAQUE
+        shape = () if opaque else tuple(np.frombuffer(parts[1].data, order + "i4").tolist())
+        name = name or bytes(parts[1 if opaque else 2].data).decode("latin-1")
+        if not heading:
+            body = name and visit(name, flags, shape, parts)
+            return len(element.whole), _element(_MATRIX, body, order) if body else None
+        members += math.prod(shape)
         options.admit([members], what="cells and structs", cost=_MEMBER_COST)
-        parts = elements(element.data, order)
-        name = name or bytes(parts[2 if shape else 1].data).decode("latin-1")
-        if kind not in (_CELL, _STRUCT, _OBJECT):
-            return visit(name, flags, shape, parts) if name else None
-        first = {_CELL: 3, _STRUCT: 5, _OBJECT: 6}[kind]
-        labels = _members(name, math.prod(shape), None if kind == _CELL else parts[first - 2 : first], order)
-        new = [walk(part, label) for part, label in zip(parts[first:], labels, strict=True)]
-        if not any(new):
-            return None
-        pairs = zip([None] * first + new, parts, strict=True)
-        return b"".join(_element(_MATRIX, body, order) if body else part.whole for body, part in pairs)
+        inside: list[bytes | memoryview] = [part.whole for part in parts]
+        start = 8 + sum(map(len, inside))
+        for label in _members(name, math.prod(shape), parts[3:][-2:], order):
+            length, new = walk(data[start:], label)  # some programs give the whole a wrong length, so it is not used
+            inside.append(new or data[start : start + length])
+            start += length
+        changed = any(isinstance(piece, bytes) for piece in inside)
+        return start, _element(_MATRIX, b"".join(inside), order) if changed else None
 
-    for element in elements(memoryview(content)[HEADER:], order):
+    for element in _elements(memoryview(content)[_HEADER:], order):
         if struct.pack(order + "Q", position) == content[_SUBSYSTEM]:
-            header[_SUBSYSTEM] = struct.pack(order + "Q", HEADER + sum(map(len, pieces)))
-        position, variable = position + len(element.whole), element
-        if element.kind == _COMPRESSED:
+            header[_SUBSYSTEM] = struct.pack(order + "Q", _HEADER + sum(map(len, pieces)))
+        position, variable = position + len(element.whole), element.whole
+        if compressed := element.kind == _COMPRESSED:
             size = 8 + struct.unpack(order + "II", zlib.decompressobj().decompress(element.data, 8))[1]
             options.admit_packed(unpacked := unpacked + size, len(content))
-            (variable,) = elements(memoryview(zlib.decompressobj().decompress(element.data, size)), order)
-        if body := variable.kind == _MATRIX and walk(variable, None):
-            body = _element(_MATRIX, body, order)
-        pieces.append(
-            _element(_COMPRESSED, zlib.compress(body), order)
-            if body and variable is not element
-            else body or element.whole
-        )
+            variable = memoryview(zlib.decompressobj().decompress(element.data, size))
+        _, new = walk(variable, "")
+        pieces.append(_element(_COMPRESSED, zlib.compress(new), order) if new and compressed else new or element.whole)
     return b"".join([header, *pieces])
 
 
-def _members(name: str, count: int, described: list[Element] | None, order: str) -> list[str]:
+def _members(name: str, count: int, described: list[Element], order: str) -> list[str]:
     """What MATLAB calls the members of a cell array, or of a struct whose fields these elements describe."""
-    if described is None:
+    if not described:
         return [f"{name}{{{at + 1}}}" for at in range(count)]
     width = struct.unpack(order + "i", described[0].data)[0]
     fields = [field.split(b"\0")[0].decode("latin-1") for field in np.frombuffer(described[1].data, f"S{width or 1}")]
