@@ -116,7 +116,8 @@ def test_what_would_be_misread_is_refused(parse, text, message):
 @pytest.mark.parametrize("form", ["Sun Jan 28 22:{:02}:00 2024", "2024-01-28 22:{:02}:00 CET", "22:{:02}:00:250"])
 def test_a_gap_shows_in_any_spelling_of_time(parse, form):
     text = "".join(f"{form.format(n + 25 * (n >= 15))},{y}\n" for n, y in enumerate(Y))
-    assert "before data row 16" in io.denoise(parse(text), "fast").summary()
+    (moments,) = io.denoise(parse(text), "fast").x.values()
+    assert (np.diff(moments) / np.diff(moments)[0]).tolist() == [1] * 14 + [26] + [1] * 14
 
 
 def test_a_date_that_never_changes_is_no_axis(parse):

@@ -69,7 +69,6 @@ def test_an_axis_without_gaps(axis, noisy):
 def test_dates_and_times_in_two_columns(noisy):
     moments = pd.date_range("2024-01-01", periods=N, freq="h") + pd.to_timedelta(10 * (ROW >= 100), "h")
     result = denoise({"day": moments.strftime("%d.%m.%Y"), "hour": moments.strftime("%H:%M"), "y": noisy})
-    assert "before data row 101" in result.notes[0]
     np.testing.assert_array_equal(result.x["y"], moments)
 
 
@@ -79,7 +78,7 @@ def test_a_calendar_in_several_columns_is_one_series(noisy):
 
 
 def test_signals_named_like_axes(noisy, rng):
-    assert list(denoise({"x": noisy, "y": rng.permutation(noisy), "z": -noisy}).fits) == ["x", "y", "z"]
+    assert list(denoise({"x": noisy, "y": rng.normal(size=N), "z": -noisy}).fits) == ["x", "y", "z"]
     assert list(denoise({"trial": ROW, "time": noisy}).fits) == ["time"]
     assert list(denoise({"t": ROW, "error": noisy + 5}).fits) == ["error"]
     assert list(denoise({"ramp": ROW + noisy}).fits) == ["ramp"]
@@ -173,3 +172,112 @@ def test_refusals(noisy):
         denoise({"note": ["a"] * N})
     with pytest.raises(ValueError, match="only numbers"):
         denoise({"note": ["a"] * N, "y": noisy}, columns="note")
+
+
+@pytest.mark.parametrize(
+    "codes", [[99], [999], [-99.99], [-9.99], [9999, 99], [-6999], [32767], [9.9e37], [-127], [85]]
+)
+@pytest.mark.parametrize("share", [0.02, 0.7])
+def test_codes_stay_codes_however_common(noisy, clean, rng, codes, share):
+    coded = rng.random(N) < share
+    y = np.where(coded, rng.choice(codes, N), noisy)
+    result = denoise({"t": ROW, "y": y})
+    np.testing.assert_array_equal(result.document.frame["y"][coded], y[coded])
+    assert error(result.document.frame["y"][~coded], clean[~coded]) < 0.11
+    assert all(f"{code:g} counts as missing" in result.summary() for code in codes)
+
+
+def test_a_reading_of_99_is_no_code(noisy):
+    humidity = np.minimum(np.round(80 + 18 * noisy), 99)
+    assert not np.isnan(denoise({"t": ROW, "y": humidity}).fits["y"].data).any()
+
+
+@pytest.mark.parametrize(("start", "period"), [(0, 360), (-180, 360), (0, 2 * np.pi), (-np.pi, 2 * np.pi)])
+@pytest.mark.parametrize(("turns", "sigma"), [(0, 0.02), (0, 0.1), (5, 0.01)])
+def test_angles_are_denoised_on_the_circle(rng, start, period, turns, sigma):
+    truth = turns * ROW / N
+    angles = start + period * (rng.normal(truth, sigma) % 1)
+    estimate = (denoise({"t": ROW, "y": angles}).document.frame["y"] - start) / period
+    assert estimate.between(0, 1).all()
+    assert error((estimate - truth + 0.5) % 1, 0.5) < sigma / 2
+
+
+@pytest.mark.parametrize(
+    "draw", [lambda rng: rng.normal(180, 50, N), lambda rng: 20 + 300 * (ROW % 80 < 40) + rng.normal(0, 2, N)]
+)
+def test_wide_noise_and_steps_are_no_angles(rng, draw):
+    assert not denoise({"t": ROW, "y": draw(rng).clip(1, 359)}).notes
+
+
+@pytest.mark.parametrize("lead", [{}, {"n": ROW}], ids=["alone", "numbered"])
+@pytest.mark.parametrize("scale", [lambda u: 10 * u, lambda u: 1000**u, lambda u: np.round(8 * u)])
+def test_a_dose_in_no_order_is_the_axis(rng, lead, scale):
+    level = rng.random(N)
+    result = denoise(lead | {"dose": scale(level), "response": rng.normal(np.tanh(3 * level), 0.2)})
+    assert (result.x_label, list(result.fits)) == ("dose", ["response"])
+    assert error(result.document.frame["response"], np.tanh(3 * level)) < 0.1
+
+
+OTHERS = {
+    "satellites": lambda rng: 10 + np.cumsum(rng.integers(-1, 2, N)),
+    "mode": lambda rng: rng.choice([0, 0, 0, 4, 64], N),
+    "ticket": lambda rng: rng.permutation(10**6)[:N],
+    "stimulus": lambda rng: rng.uniform(0, 10, N),
+    "setpoint": lambda rng: rng.uniform(20, 90, 8).repeat(N // 8),
+    "stage": lambda rng: np.tile(rng.normal(size=5), N // 5),
+    "odometer": lambda rng: np.cumsum(rng.exponential(size=N)),
+    "energy": lambda rng: np.round(1240 / (400 + ROW), 5),
+    "Latitude": lambda rng: rng.normal(48, 1e-5, N),
+}
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_a_column_in_doubt_is_left_alone(noisy, rng, name):
+    result = denoise({"time": ROW, name: OTHERS[name](rng), "y": noisy})
+    assert list(result.fits) == ["y"]
+    assert name in result.summary()
+
+
+def test_counts_tones_and_coarse_readings_are_signals(noisy, clean, rng):
+    signals = {
+        "y": noisy,
+        "photons": rng.poisson(2 + clean),
+        "adc": np.round(2000 + 50 * noisy),
+        "coarse": np.round(noisy) / 2,
+        "tone": rng.normal(np.sin(ROW * np.pi / 2), 0.1),
+    }
+    assert list(denoise({"time": ROW} | signals).fits) == list(signals)
+
+
+@pytest.mark.parametrize("name", ["Se [ppm]", "Kerr", "sigma [MPa]", "E field", "VAR"])
+def test_a_name_alone_makes_no_error_bars(noisy, name):
+    assert list(denoise({"time": ROW, "As [ppm]": noisy, name: 30 + noisy[::-1]}).fits) == ["As [ppm]", name]
+
+
+@pytest.mark.parametrize("name", ["SE", "sigma", "Err", "fluxerr", "e_flux", "flux_sd", "± [Jy]"])
+def test_error_bars_under_their_usual_names(noisy, rng, name):
+    assert denoise({"time": ROW, "flux": noisy, name: rng.normal(0.1, 0.005, N)}).passed[name] == "error bars"
+
+
+@pytest.mark.parametrize("decimal_year", [True, False])
+def test_unnamed_years_and_months_are_one_series(noisy, decimal_year):
+    months = ROW + 2
+    columns = {"a": 2001 + months // 12, "b": months % 12 + 1} | {"c": np.round(2001 + months / 12, 3)}
+    result = denoise(dict(list(columns.items())[: 2 + decimal_year]) | {"y": noisy})
+    assert (list(result.fits), result.x_label) == (["y"], "c" if decimal_year else None)
+
+
+@pytest.mark.parametrize("separator", ["\t", " ", ","])
+def test_a_map_has_a_spectrum_in_each_row(parse, rng, clean, separator):
+    places = np.array([(x, y) for x in (-7, -4.5, -2) for y in (3, 5.5, 8, 10.5)])
+    spectra = rng.normal(clean, 0.1, (len(places), N)).round(3)
+    rows = [["", "", *(400 + 1.5 * ROW)], *np.column_stack([places, spectra])]
+    frame = io.denoise(parse("\n".join(separator.join(map(str, row)) for row in rows)), "fast").document.frame
+    np.testing.assert_array_equal(frame.iloc[:, :2], places)
+    assert error(frame.iloc[:, 2:], clean) < 0.04
+
+
+def test_the_two_ways_of_a_sweep_are_not_mixed(rng):
+    current = np.where(ROW < 200, 1, -1) * np.sin(np.pi * (ROW % 200) / 200)
+    result = denoise({"volts": np.abs(ROW - 200) / 100, "current": rng.normal(current, 0.1)})
+    assert error(result.document.frame["current"], current) < 0.05

@@ -14,12 +14,11 @@ from shrinkwave._types import Array
 from shrinkwave.engine.fit import Fit
 from shrinkwave.io.denoised import Denoised
 from shrinkwave.io.documents import Table
-from shrinkwave.io.tables import roles, traits
+from shrinkwave.io.tables import roles, runs, traits
+from shrinkwave.io.tables.axis import positions
 from shrinkwave.io.tables.names import without_unit
-from shrinkwave.io.tables.order import Order, arrange
 from shrinkwave.noise.detect import KINDS
 
-_SENTINELS = (-999, -999.25, -999.9, -999.99, -9999, -9999.9, -99999, -32768, 9.9e37, -9.9e37, 9.91e37)
 _SHORT = 50_000  # rows up to which the columns share out the cores; a longer one uses them all, and heeds Ctrl-C sooner
 _LISTED = 8  # columns that a message spells out
 
@@ -31,8 +30,9 @@ def denoise_table(
     table = replace(table, frame=table.frame.rename(columns=str))
     axes = tuple(np.atleast_1d(options.get("axes", ())).tolist())
     options = {name: value for name, value in options.items() if name != "axes"}
-    if not axes and not (columns or x or by) and (spectral := roles.along_rows(table)):
-        columns, x, axes = spectral, "none", (1,)
+    if axes in ((), (1,), (-1,)) and not (columns or x or by) and (spectral := roles.along_rows(table)):
+        passed = dict.fromkeys(table.frame.columns.difference(spectral, sort=False), "labels or coordinates")
+        return _as_matrix(table, spectral, passed, (1,), options)
     found = roles.assign(table, columns, x, by)
     error_bars = isinstance(options.get("noise"), str) and _error_bars(table.frame, options["noise"])
     if error_bars:
@@ -42,32 +42,45 @@ def denoise_table(
     if not found.signals:
         why = ", ".join(f"{name} ({reason})" for name, reason in list(found.passed.items())[:_LISTED])
         raise ValueError(f"It has no column to denoise: {why}. Name one with --columns.")
-    return _down_columns(table, found, options) if axes in ((), (0,)) else _as_matrix(table, found, axes, options)
+    if axes in ((), (0,)):
+        return _down_columns(table, found, options)
+    return _as_matrix(table, found.signals, found.passed, axes, options)
 
 
 def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> Denoised:
-    orders = arrange(table.frame, found)
-    data = {name: _signal(table.frame[name]) for name in found.signals}
-    tasks = [(name, order) for name in data for order in orders if np.isfinite(data[name][order.rows]).any()]
-
+    frame = table.frame
+    groups = frame.groupby(found.by, dropna=False, sort=False).indices if found.by else {"": np.arange(len(frame))}
+    places = {group: None if found.axis is None else positions(found.axis[rows]) for group, rows in groups.items()}
+    data = {name: _signals(frame[[name]], options)[:, 0] for name in found.signals}
     noises = _noise_of_each(options.get("noise", "auto"), found.signals)
+    circles = {name: traits.circle(values) for name, values in data.items() if values.dtype.kind == "f"}
+    tasks = [(name, group) for name in data for group, rows in groups.items() if np.isfinite(data[name][rows]).any()]
 
-    def fit(task: tuple[str, Order]) -> Fit:
-        return _fit_pieces(data[task[0]], task[1], options | {"noise": noises[task[0]]})
+    def fit(task: tuple[str, Any]) -> Fit:
+        name, rows = task[0], groups[task[1]]
+        values, noise = data[name][rows], noises[name]
+        if circle := circles.get(name):
+            values[np.isfinite(values)] = np.unwrap(values[np.isfinite(values)], period=circle[1])
+        return _fit(
+            values, places[task[1]], options | {"noise": noise[rows] if np.shape(noise) == (len(frame),) else noise}
+        )
 
     with threads.limit(options.pop("workers", None)):
-        done = threads.run(fit, tasks) if len(table.frame) <= _SHORT else [fit(task) for task in tasks]
+        done = threads.run(fit, tasks) if len(frame) <= _SHORT else [fit(task) for task in tasks]
     estimates = {name: values.copy() for name, values in data.items()}
     fits, x = {}, {}
-    for (name, order), result in zip(tasks, done, strict=True):
-        estimates[name][order.rows] = result.estimate
-        label = f"{name} ({found.by} {table.frame[found.by].iloc[order.rows[0]]})" if found.by else name
+    for (name, group), result in zip(tasks, done, strict=True):
+        circle, label = circles.get(name), f"{name} ({found.by} {group})" if found.by else name
+        estimates[name][groups[group]] = (
+            (result.estimate - circle[0]) % circle[1] + circle[0] if circle else result.estimate
+        )
         fits[label] = result
         if found.axis is not None:
-            x[label] = _for_plots(found.axis[order.rows], table.frame[found.x])
+            x[label] = _for_plots(found.axis[groups[group]], frame[found.x])
     notes = [f"The rows of each {found.by} are denoised apart."] * bool(found.by)
-    notes += [*next((order.notes for order in orders if order.notes), ()), *_sentinel_notes(table, data)]
-    return Denoised(_filled(table, estimates), fits, x, found.x, found.passed, tuple(notes))
+    notes += [f"{name} holds angles, and is denoised on the circle." for name, circle in circles.items() if circle]
+    notes += [note for name, values in data.items() for note in _code_notes(name, frame[name], values)]
+    return Denoised(_filled(table, pd.DataFrame(estimates, frame.index)), fits, x, found.x, found.passed, tuple(notes))
 
 
 def _noise_of_each(noise: Any, signals: list[str]) -> dict[str, Any]:
@@ -79,28 +92,31 @@ def _noise_of_each(noise: Any, signals: list[str]) -> dict[str, Any]:
     return dict(zip(signals, noise, strict=True))
 
 
-def _fit_pieces(column: Array, order: Order, options: dict[str, Any]) -> Fit:
+def _fit(values: Array, x: Array | None, options: dict[str, Any]) -> Fit:
     """The whole column gives the noise, which a short piece could not, and each piece is then denoised alone."""
-    values, noise = column[order.rows], options.get("noise")
-    if isinstance(noise, np.ndarray) and noise.shape == column.shape:
-        options = options | {"noise": noise[order.rows]}
-    fit: Fit = api.fit(values, **options)
-    if not len(order.cuts):
-        return fit
-    estimate = fit.estimate.copy()
-    for start, stop in pairwise([0, *order.cuts, len(values)]):
-        if np.isfinite(values[start:stop]).any():
+    rows = np.arange(len(values)) if x is None or traits.is_ordered(x) else np.argsort(x, kind="stable")
+    if np.shape(options["noise"]) == values.shape:
+        options = options | {"noise": options["noise"][rows]}
+    fit: Fit = api.fit(values[rows], **options)
+    cuts = [] if x is None else runs.find_breaks(x[rows])
+    estimate = np.empty_like(fit.estimate)
+    estimate[rows] = fit.estimate
+    for start, stop in pairwise([0, *cuts, len(values)] if len(cuts) else []):
+        if np.isfinite(values[rows[start:stop]]).any():
             options = {**options, "noise": fit.noise.window((slice(None), slice(None), slice(start, stop)))}
-            estimate[start:stop] = api.denoise(values[start:stop], **options)
-    return replace(fit, estimate=estimate)
+            estimate[rows[start:stop]] = api.denoise(values[rows[start:stop]], **options)
+    return replace(fit, data=values, estimate=estimate)
 
 
-def _as_matrix(table: Table, found: roles.Roles, axes: tuple[int, ...], options: dict[str, Any]) -> Denoised:
-    data = {name: _signal(table.frame[name]) for name in found.signals}
-    fit = api.fit(np.column_stack(list(data.values())), axes=axes, **options)
-    notes = ["Each row is denoised as one signal."] * (len(axes) == 1) + _sentinel_notes(table, data)
-    document = _filled(table, dict(zip(data, fit.estimate.T, strict=True)))
-    return Denoised(document, {"table": fit}, passed=found.passed, notes=tuple(notes))
+def _as_matrix(
+    table: Table, signals: list[str], passed: dict[str, str], axes: tuple[int, ...], options: dict[str, Any]
+) -> Denoised:
+    values = _signals(table.frame[signals], options)
+    fit = api.fit(values, axes=axes, **options)
+    notes = ["Each row is denoised as one signal."] * (len(axes) == 1)
+    notes += _code_notes("The table", table.frame[signals], values)
+    document = _filled(table, pd.DataFrame(fit.estimate, table.frame.index, signals))
+    return Denoised(document, {"table": fit}, passed=passed, notes=tuple(notes))
 
 
 def _error_bars(frame: pd.DataFrame, noise: str) -> str | None:
@@ -113,42 +129,37 @@ def _error_bars(frame: pd.DataFrame, noise: str) -> str | None:
 def _levels(column: pd.Series) -> Array:
     if column.dtype.kind not in "iuf" or not (column > 0).any():
         raise ValueError(f"--noise {column.name!r} must be a column of standard deviations.")
-    return traits.numbers(column.where(column > 0).astype(float).ffill().bfill())
+    levels = pd.Series(traits.without_codes(traits.numbers(column)))
+    return traits.numbers(levels.where((levels > 0) & np.isfinite(levels)).ffill().bfill())
 
 
-def _signal(column: pd.Series) -> Array:
-    """The column's numbers, with NaN for a logger's code for a missing one, where that is far from all the rest."""
-    values = traits.numbers(column)
-    if np.isinf(values).any():
-        row = np.isinf(values).argmax()
+def _signals(columns: pd.DataFrame, options: dict[str, Any]) -> Array:
+    """The columns' numbers, with NaN for the missing-value codes."""
+    values = traits.numbers(columns)
+    for row, column in np.argwhere(np.isinf(values))[:1]:
         raise ValueError(
-            f"{column.name} is infinite in data row {row + 1:,}. Pass --na={values[row]} to skip such cells."
+            f"{columns.columns[column]} is infinite in data row {row + 1:,}. "
+            f"Pass --na={values[row, column]} to skip such cells."
         )
-    coded = np.isin(values, _SENTINELS)
-    rest = values[~coded & ~np.isnan(values)] if coded.any() else values[:0]
-    if len(rest) and values.dtype.kind == "f":
-        low, high = rest.min(), rest.max()
-        return np.where(
-            coded & ((values < low - (high - low) / 2) | (values > high + (high - low) / 2)), np.nan, values
-        )
-    return values
+    # A flat-topped glitch repeats one value too, and whoever removes outliers wants it gone.
+    return traits.without_codes(values, 3 + (options.get("outliers") == "remove") * values.size / 20)
 
 
-def _sentinel_notes(table: Table, data: dict[str, Array]) -> list[str]:
-    coded = {name: table.frame[name][np.isnan(values)].dropna() for name, values in data.items()}
-    return [f"{name}: {codes.iloc[0]:g} counts as missing." for name, codes in coded.items() if len(codes)]
+def _code_notes(name: str, cells: pd.Series | pd.DataFrame, values: Array) -> list[str]:
+    codes, counts = np.unique(traits.numbers(cells)[np.isnan(values) & cells.notna().to_numpy()], return_counts=True)
+    return [
+        f"{name}: {code:g} counts as missing, in {count:,} cells." for code, count in zip(codes, counts, strict=True)
+    ]
 
 
-def _filled(table: Table, estimates: dict[str, Array]) -> Table:
+def _filled(table: Table, estimates: pd.DataFrame) -> Table:
     """The table with the estimates in place. A cell that has none stays as it was."""
-    columns, typed = dict(table.frame.items()), dict(table.typed)
-    for name, estimate in estimates.items():
-        columns[name] = pd.Series(
-            np.where(np.isnan(estimate), traits.numbers(columns[name]), estimate), table.frame.index
-        )
-        if name in typed:
-            typed[name] = typed[name][np.isnan(estimate[typed[name].index])]
-    return replace(table, frame=pd.DataFrame(columns, copy=False), typed=typed)
+    frame, missing = table.frame, estimates.isna()
+    if missing.any(axis=None):
+        estimates = estimates.mask(missing, traits.numbers(frame[estimates.columns])).astype(estimates.dtypes)
+    kept = {name: cells[missing[name][cells.index]] for name, cells in table.typed.items() if name in estimates}
+    frame = pd.concat([frame.drop(columns=estimates.columns), estimates], axis=1)[frame.columns]
+    return replace(table, frame=frame, typed=table.typed | kept)
 
 
 def _for_plots(axis: Array, column: pd.Series) -> Array:

@@ -64,6 +64,12 @@ def without_unit(label: str) -> str:
     return _UNIT_AT_END.sub("", label)
 
 
+def words_of(label: str) -> str:
+    """``flux err``, for ``fluxErr [Jy]``."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", without_unit(label))
+    return " ".join(re.findall(r"[^\W_]+|±", spaced.lower()))
+
+
 def unique(labels: Iterable[str]) -> list[str]:
     """Number the columns that have no name, and those whose name is taken."""
     taken: dict[str, None] = {}

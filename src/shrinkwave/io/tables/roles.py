@@ -3,25 +3,32 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
 from shrinkwave._types import Array
 from shrinkwave.io.documents import Table
-from shrinkwave.io.tables import cells, dates, runs, traits
-from shrinkwave.io.tables.names import without_unit
+from shrinkwave.io.tables import cells, dates, traits
+from shrinkwave.io.tables.axis import SURE_AXIS, axis_values, find_axis
+from shrinkwave.io.tables.names import without_unit, words_of
 
 _WIDE = 8  # columns named by ordered numbers that show the signals to run along the rows
-_PLACE = re.compile(r"^(?:column|x|wl|nm)_?|(?:nm|[uµμ]m|cm-1|ev|hz|ppm)$", re.IGNORECASE)  # around a number
-_GUESSES = ("error bars", "flags or labels", "another axis")  # given up if nothing else is left to denoise
+_PLACE = re.compile(r"^(?:x|wl|nm)_?|(?:nm|[uµμ]m|cm-1|ev|hz|ppm)$", re.IGNORECASE)  # around a number
+# These are matched against the words of a name.
+_ERROR = re.compile(r"\b(?:err(?:or)?s?|std(?:ev|err)?|sd|unc(?:ert(?:ainty)?)?)\b|±")
+_MAYBE_ERROR = re.compile(r"\b(?:sigma|sem?|i?var(?:iance)?)\b|^e |err$|^d(?=[xyi]$)")
+_LABEL = re.compile(r"\b(flags?|quality|qc|status|state|id|label|class|code|mask|marker|event|trigger)\b")
+_COORDINATE = re.compile(r"\b(lat(itude)?|lon(gitude)?|lng|easting|northing)\b")
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The signals, the columns that order and group the rows, and what each column that passes through is."""
+    """The signals and their error bars, the columns that order and group the rows, and what each other column is."""
 
     signals: list[str]
+    bars: dict[str, str]
     passed: dict[str, str]
     x: str | None
     axis: Array | None
@@ -29,52 +36,51 @@ class Roles:
 
 
 def assign(table: Table, columns: Sequence[str] | None, x: str | None, by: str | None) -> Roles:
-    """Recognise what the user did not say."""
+    """Recognise what the user did not say. A column that is in doubt is no signal."""
     frame = table.frame
-    signals = None if columns is None else find_all(frame, columns, "--columns")
+    chosen = None if columns is None else find_all(frame, columns, "--columns")
     by = by and find(frame, by, "--by")
-    free = [name for name in frame if name != by and name not in (signals or ())]
+    free = [name for name in frame if name != by and name not in (chosen or ())]
+    readings = _readings(frame.drop(columns=by or []))
     if x is None:
-        x = _find_axis(frame, free, may_take_all=signals is not None)
+        x = find_axis(frame, readings, free)
     else:
         x = None if x.lower() == "none" and x not in frame else find(frame, x, "--x")
-    axis = None if x is None else _axis_values(frame, x)
-    if signals is None:
-        breaks = np.empty(0) if axis is None else runs.find_breaks(axis)
-        reasons = {name: _reason(table, name, x, breaks) for name in free if name != x}
-        signals = [name for name, reason in reasons.items() if not reason]
-        if not signals:
-            _check_spelling(frame, [name for name, reason in reasons.items() if reason == "text"])
-        for last_resort in (_GUESSES, ["constant"]):
-            signals = signals or [name for name, reason in reasons.items() if reason in last_resort][-1:]
-    else:
-        reasons = dict.fromkeys(free, "not chosen")
+    axis = None if x is None else axis_values(frame, x)
+    bars = _find_bars(readings, [name for name in free if name != x])
+    reasons = {name: "error bars" if name in bars else _reason(table, name, readings, x) for name in free if name != x}
+    signals = chosen or [name for name, reason in reasons.items() if not reason] or _last_resort(frame, reasons)
     for name in signals:
-        if not traits.is_numeric(frame[name]):
+        if frame[name].dtype.kind not in "iufc":
             raise ValueError(f"--columns {name!r} holds text or dates, and only numbers can be denoised.")
-    passed = {
-        name: "axis" if name == x else "group" if name == by else reasons[name] for name in frame if name not in signals
-    }
-    return Roles(signals, passed, x, axis, by or _find_groups(frame, passed, axis))
+    reasons |= {x or "": "axis", by or "": "group"}
+    passed = {name: reasons[name] or "not chosen" for name in frame.columns.difference(signals, sort=False)}
+    owners = {owner: name for name, owner in reversed(bars.items()) if owner in signals and name not in signals}
+    return Roles(signals, owners, passed, x, axis, by or _find_groups(frame, passed, axis))
 
 
 def along_rows(table: Table) -> list[str]:
     """The columns of a table that has one signal in each row: they are named by wavelengths, say, or not at all."""
     frame = table.frame
-    places = {name: cells.number(_PLACE.sub("", without_unit(name)), ".") for name in frame}
-    names = [name for name, place in places.items() if place is not None and traits.is_numeric(frame[name])]
-    steps = np.diff([places[name] or 0 for name in names])
-    if len(names) < _WIDE or not ((steps > 0).all() or (steps < 0).all()):
+    numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"]
+    places = {name: cells.number(_PLACE.sub("", without_unit(name)), ".") for name in numeric}
+    places = {name: place for name, place in places.items() if place is not None}
+    if len(places) < _WIDE:
+        places = {name: number for number, name in enumerate(numeric) if name.startswith("column_")}
+    names, steps = list(places), np.diff(list(places.values()))
+    counted = bool(names) and (steps == 1).all() and (places[names[0]] or 0) <= 2
+    if len(names) < _WIDE or not ((steps > 0).all() or (steps < 0).all()) or (counted and len(names) <= len(frame)):
         return []
-    counted = bool((steps == 1).all() and (places[names[0]] or 0) <= 2)
-    axis = _find_axis(frame, [name for name in frame if counted or name not in names], may_take_all=not counted)
-    if (
-        axis is not None
-        and len(frame) >= _WIDE
-        and not (traits.is_numeric(frame[axis]) and traits.is_row_number(traits.numbers(frame[axis])))
-    ):
-        return []
-    return names if not counted or len(names) > len(frame) else []
+    if len(frame) < _WIDE:
+        return names
+    lead = frame.iloc[:, : frame.columns.get_loc(names[0]) + 3 * counted]
+    readings = _readings(lead)
+    margin = takewhile(lambda name: name in readings and traits.is_noiseless(readings[name]), names)
+    names, x = names[len(list(margin)) :], find_axis(frame, readings | {"": np.zeros(1)}, list(lead))
+    if x is None or traits.is_row_number(axis := axis_values(frame, x)) or len(np.unique(axis)) < len(axis):
+        return names
+    down, along = (np.nanmean(np.abs(np.diff(traits.numbers(frame[names]), axis=side))) for side in (0, 1))
+    return names if along < down / 2 else []
 
 
 def find(frame: pd.DataFrame, wanted: str, option: str) -> str:
@@ -98,97 +104,75 @@ def find_all(frame: pd.DataFrame, wanted: Sequence[str], option: str) -> list[st
     return list(dict.fromkeys(find(frame, part, option) for part in parts))
 
 
-def _check_spelling(frame: pd.DataFrame, worded: list[str]) -> None:
-    """Where the only signal is not spelled as numbers, no other column should be denoised in its place."""
-    for name in worded:
+def _readings(frame: pd.DataFrame) -> dict[str, Array]:
+    """The columns of real numbers that have any, without their missing-value codes."""
+    real = {name: column for name, column in frame.items() if column.dtype.kind in "iuf" and column.count()}
+    return {name: traits.without_codes(traits.numbers(column)) for name, column in real.items()}
+
+
+def _find_bars(readings: dict[str, Array], free: list[str]) -> dict[str, str | None]:
+    """The columns of error bars, each with the column that it belongs to, if that is plain."""
+    bars: dict[str, str | None] = {}
+    before: dict[str, set[str]] = {}
+    for name, values in readings.items():
+        words = words_of(name)
+        sure = _ERROR.search(words)
+        if not (name in free and (sure or _MAYBE_ERROR.search(words)) and before and np.nanmin(values) >= 0):
+            before[name] = set(words.split())
+            continue
+        stem = set((_ERROR if sure else _MAYBE_ERROR).sub("", words).split())
+        others = reversed({other: set(words_of(other).split()) for other in readings if other != name} | before)
+        owner = next((other for other in others if stem <= set(words_of(other).split())), None)
+        # Se is also selenium, and sigma a stress. Error bars are of the size of their column's scatter.
+        scatter = np.abs(traits.steps_of(readings[owner])).mean() if owner else 0
+        if sure or (
+            owner and without_unit(name) != "Se" and (stem or scatter / 8 < np.nanmedian(values) < 4 * scatter)
+        ):
+            bars[name] = owner
+    return bars
+
+
+def _reason(table: Table, name: str, readings: dict[str, Array], x: str | None) -> str:
+    """Why a column is no signal, or nothing."""
+    column, words = table.frame[name], words_of(name)
+    if name not in readings:
+        worded = "dates" if dates.holds_dates(column) else "text"
+        return "empty" if not column.count() else "" if column.dtype.kind == "c" else worded
+    values = readings[name][np.isfinite(readings[name])]
+    if len(values) < 2 or values.min() == values.max():
+        return "constant"
+    if traits.is_whole(values) and (_LABEL.search(words) or table.is_verbatim(name)):
+        return "flags or labels"
+    twin = x is not None and (re.sub(r"_\d+$", "", name) == x or column.equals(table.frame[x]))
+    if traits.is_noiseless(values) or (traits.is_ordered(values) and (twin or SURE_AXIS.match(words))):
+        return "flags or labels" if traits.is_held(values) or not traits.is_ordered(values) else "another axis"
+    if _COORDINATE.search(words):
+        return "coordinates"
+    if traits.is_whole(values) and traits.is_status(values):
+        return "counts or codes"
+    along = values if x not in readings else readings[name][np.argsort(readings[x], kind="stable")]
+    return "in no order" if traits.is_scattered(values) and traits.is_shuffled(along) else ""
+
+
+def _last_resort(frame: pd.DataFrame, reasons: dict[str, str]) -> list[str]:
+    """The least doubtful columns of a table that has no sure signal, unless its signal is not spelled as numbers."""
+    for name in (name for name, reason in reasons.items() if reason == "text"):
         if re.match(r"\W{0,2}\d", cell := str(frame[name].dropna().iloc[0])):
             raise ValueError(
                 f"{name} holds {cell!r} and the like, which are not plain numbers in one unit. "
                 "Mend the column, or name another with --columns."
             )
-
-
-def _reason(table: Table, name: str, x: str | None, breaks: Array) -> str:
-    """Why a column is no signal, or nothing."""
-    column, words = table.frame[name], traits.words_of(name)
-    if not column.count():
-        return "empty"
-    if not traits.is_numeric(column):
-        return "dates" if dates.holds_dates(column) else "text"
-    values = traits.numbers(column.dropna())
-    if values.dtype.kind == "c":
-        return ""
-    low, high = values.min(), values.max()
-    if low == high:
-        return "constant"
-    differential = re.fullmatch("d[xyi]", words) and words[1] in map(traits.words_of, table.frame)
-    if (traits.ERROR_BAR.search(words) or differential) and low >= 0:
-        return "error bars"
-    if len(breaks) and traits.is_held(values) and np.isin(np.flatnonzero(np.diff(values)) + 1, breaks).all():
-        return "flags or labels"  # such as the place on a map where each spectrum was taken
-    if np.array_equal(values, np.rint(values)):
-        two_valued = ((values == low) | (values == high)).all()
-        if two_valued or traits.LABEL.search(words) or table.is_verbatim(name) or traits.is_counter(values):
-            return "flags or labels"
-    twin = x is not None and (re.sub(r"_\d+$", "", name) == x or column.equals(table.frame[x]))
-    if runs.is_ordered(values) and (twin or traits.SURE_AXIS.match(words) or traits.is_even(values)):
-        return "another axis"
-    return ""
-
-
-def _find_axis(frame: pd.DataFrame, free: list[str], may_take_all: bool) -> str | None:
-    """The likeliest axis: dates, then an ordered column by its name or its place, and last a row number."""
-    for name in free:
-        if dates.holds_dates(frame[name]) and frame[name].ne(frame[name].iloc[0]).any():
-            return name
-    numeric = [name for name in free if traits.is_numeric(frame[name]) and frame[name].dtype.kind != "c"]
-    if len(numeric) < 2 - may_take_all:
-        return None
-    ranks: dict[str, int] = {}
-    for position, name in enumerate(numeric):
-        first, last = position == 0, position == len(numeric) - 1
-        if rank := _rank(traits.numbers(frame[name]), traits.words_of(name), first, last, len(ranks) == position):
-            ranks[name] = rank
-    return max(ranks, key=ranks.__getitem__, default=None)
-
-
-def _rank(values: Array, words: str, first: bool, last: bool, leading: bool) -> int:
-    """How like an axis a column is, from 0. It is `leading` if only possible axes come before it."""
-    one_way, named = traits.is_one_way(values), traits.LIKELY_AXIS.search(words)
-    if traits.SURE_AXIS.match(words) and (first or runs.is_ordered(values)):
-        return 5
-    if traits.is_row_number(values):
-        return 2
-    if (traits.is_counter(values) and not named) or (traits.LABEL.search(words) and not one_way):
-        return 0
-    if traits.is_held(values):
-        return int(one_way and (first or bool(named)))
-    even = traits.is_even(values) or (first and traits.is_even(np.sort(values)))
-    if (one_way or even) and (first or (named and not last)):
-        return 4
-    if even or (one_way and leading and not last):
-        return 3
-    return int(bool(one_way and named))
-
-
-def _axis_values(frame: pd.DataFrame, x: str) -> Array:
-    if traits.is_numeric(frame[x]):
-        return dates.to_seconds(frame[x]) if dates.holds_compact_dates(frame[x]) else traits.numbers(frame[x])
-    if not dates.holds_dates(frame[x]):
-        raise ValueError(f"--x {x!r} holds neither numbers nor dates. Pass --by to group the rows by it.")
-    clocks = (name for name in frame if name != x and dates.holds_clock(frame[name]))
-    clock = None if dates.holds_clock(frame[x]) else next(clocks, None)
-    if clock and not re.search(r"[1-9]\d?:|:0?[1-9]", str(frame[x].dropna().iloc[-1])):  # the date has no time itself
-        return dates.to_seconds(frame[x].astype("str").str.removesuffix(" 00:00:00") + " " + frame[clock].astype("str"))
-    return dates.to_seconds(frame[x])
+    coarse = [name for name, reason in reasons.items() if reason == "counts or codes"]
+    numeric = [name for name, reason in reasons.items() if reason not in ("text", "dates", "empty", "coordinates")]
+    return coarse or sorted(numeric, key=lambda name: reasons[name] != "constant")[-1:]
 
 
 def _find_groups(frame: pd.DataFrame, passed: dict[str, str], axis: Array | None) -> str | None:
     """In a long table, the column that tells apart the recordings that share an axis."""
-    if axis is None or (runs.steps_of(axis) > 0).all() or (runs.steps_of(axis) < 0).all():
+    if axis is None or (traits.steps_of(axis) > 0).all() or (traits.steps_of(axis) < 0).all():
         return None
     for name, reason in passed.items():
-        if reason in ("text", "flags or labels") and 1 < frame[name].nunique() <= len(frame) / 4:
+        if reason in ("text", "flags or labels", "counts or codes") and 1 < frame[name].nunique() <= len(frame) / 4:
             steps = pd.Series(axis, frame.index).groupby(frame[name], dropna=False).diff().dropna()
             if (steps > 0).all() or (steps < 0).all():
                 return name

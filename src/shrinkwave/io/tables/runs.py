@@ -7,21 +7,6 @@ from shrinkwave._types import Array
 _GAP = 5.0  # times a long step nearby: fewer would cut at weekends and at chance gaps of random sampling
 _BLOCK = 32  # steps over which the sampling rate is taken to be steady
 _LONG = 0.8  # the quantile that counts as a long step
-_SHORTEST_SWEEP = 8  # an axis that turns back more often than this is in no order
-
-
-def steps_of(axis: Array) -> Array:
-    """The steps between the values that are not missing."""
-    return np.diff(axis[np.isfinite(axis)])
-
-
-def is_ordered(axis: Array) -> bool:
-    """Whether the axis rises or falls, or does so in sweeps."""
-    steps = steps_of(axis)
-    signs = np.sign(steps[steps != 0])
-    turns = int(np.count_nonzero(np.diff(signs)))  # a jump back to the start makes two
-    sweeps = len(signs) > 2 * _SHORTEST_SWEEP and turns * _SHORTEST_SWEEP <= 2 * len(signs)
-    return len(signs) > 0 and (turns == 0 or sweeps)
 
 
 def find_breaks(axis: Array) -> Array:

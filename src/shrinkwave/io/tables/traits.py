@@ -1,4 +1,4 @@
-"""What a column's name and values say about it."""
+"""What a column's values say about it."""
 
 import re
 
@@ -6,47 +6,74 @@ import numpy as np
 import pandas as pd
 
 from shrinkwave._types import Array
-from shrinkwave.io.tables import runs
-from shrinkwave.io.tables.names import without_unit
 
-# Matched against a name's words in lower case, joined by spaces and without the unit.
-SURE_AXIS = re.compile(
-    r"(time(stamp)?|date(time)?|epoch|elapsed|[bhm]?jd|wave ?(length|number)|lambda|(two|2) ?theta)\b"
-)
-LIKELY_AXIS = re.compile(
-    r"\b(t|x|time|sec(ond)?s?|wave|freq(uency)?|energy|shift|depth|md|tvd|angle|distance|position|index)\b"
-)
-ERROR_BAR = re.compile(r"\b(err(or)?s?|sigma|std(ev|err)?|sd|sem?|unc(ert(ainty)?)?|i?var(iance)?)\b|^e \w|.err$|±")
-LABEL = re.compile(
-    r"\b(flags?|quality|qc|status|state|id|label|class|code|mask|marker|event|trigger|cycle|run|scan|trial|sweep|group"
-    r"|subject|replicate)\b|^(year|month|day|doy|hour|minute|second|channel|sensor|sample|frame|no|n)$"
-)
 _RARE = 0.03  # of the steps: a clock's glitches and a sweep's restarts, and fewer than any noisy signal has
 _EVEN = 0.02  # of a step: rounding moves an axis's steps this much, and noise moves a ramp's more
+_SHORTEST_SWEEP = 8  # an axis that turns back more often than this is in no order
+_FEW = 16  # levels, up to which whole numbers may be codes
+_APART = 5  # mean steps between readings, by which a code lies outside their range
+_CODE = re.compile(r"-?(?:[67]?9\.?9[9.]*(?:25)?|888+|3276[78]|65535|2\.147\d+e\+09|[139][.\d]*e\+[23]\d)|-9")
 
 
-def numbers(column: pd.Series) -> Array:
-    """A numeric column as floats, with NaN for its blanks."""
-    kept = column.dtype in (np.float32, np.complex64, np.complex128)
-    return np.asarray(column.to_numpy(None if kept else float, na_value=np.nan))
+def numbers(cells: pd.Series | pd.DataFrame) -> Array:
+    """Numeric columns as floats, with NaN for their blanks. Single precision and complex numbers stay as they are."""
+    kept = set(np.ravel(cells.dtypes)) <= {np.dtype(code) for code in "fFD"}
+    return np.asarray(cells.to_numpy(None if kept else float, na_value=np.nan))
 
 
-def is_numeric(column: pd.Series) -> bool:
-    """Whether the column holds numbers, and not truth values, text or dates."""
-    return bool(column.dtype.kind in "iufc")
+def without_codes(values: Array, repeats: float = 3) -> Array:
+    """NaN in place of the codes for a missing reading, which lie apart from the readings, however common they are."""
+    levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    codes = [level for level in {*levels[:3], *levels[-3:]} if _CODE.fullmatch(f"{level:.7g}")]
+    readings = values[np.isfinite(values) & ~np.isin(values, codes)]
+    if len(readings) < 2 or values.dtype.kind == "c":
+        return values
+    margin = _APART * np.abs(np.diff(readings)).mean()
+    codes = [code for code in codes if not readings.min() - margin <= code <= readings.max() + margin]
+    levels, counts = levels[~np.isin(levels, codes)], counts[~np.isin(levels, codes)]
+    for ends, count in ((levels, counts[0]), (levels[::-1], counts[-1])):  # any number, if it repeats and is far off
+        if count >= repeats and len(ends) > _APART and 2 * abs(ends[1] - ends[0]) > abs(ends[-1] - ends[1]):
+            codes.append(ends[0])
+    return np.where(np.isin(values, codes), np.nan, values) if codes else values
 
 
-def is_one_way(values: Array) -> bool:
+def circle(values: Array) -> tuple[float, float] | None:
+    """The start and the period of angles that wrap: their long steps are short ones the other way round."""
+    low, high, steps = np.nanmin(values), np.nanmax(values), np.abs(steps_of(values))
+    for start, period in ((0, 360), (-180, 360), (0, 2 * np.pi), (-np.pi, 2 * np.pi)):
+        wraps = steps > period / 2
+        if low > start - period / 100 and high < start + period * 1.01 and 0 < wraps.sum() < len(steps):
+            usual = max(np.quantile(steps[~wraps], 0.9), period / 100)
+            if np.median(period - steps[wraps]) < min(period / 4, 3 * usual):
+                return start, period
+    return None
+
+
+def steps_of(values: Array) -> Array:
+    """The steps between the values that are not missing."""
+    return np.diff(values[np.isfinite(values)])
+
+
+def is_ordered(values: Array) -> bool:
+    """Whether the values rise or fall, or do so in sweeps."""
+    steps = steps_of(values)
+    signs = np.sign(steps[steps != 0])
+    turns = int(np.count_nonzero(np.diff(signs)))  # a jump back to the start makes two
+    sweeps = len(signs) > 2 * _SHORTEST_SWEEP and turns * _SHORTEST_SWEEP <= 2 * len(signs)
+    return len(signs) > 0 and (turns == 0 or sweeps)
+
+
+def is_one_way(values: Array, glitches: float = _RARE) -> bool:
     """Whether the values only rise or only fall, but for a rare jump back."""
-    steps = runs.steps_of(values)
+    steps = steps_of(values)
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return bool(min(rises, falls) < _RARE * (rises + falls))
+    return bool(rises + falls and min(rises, falls) <= glitches * (rises + falls))
 
 
 def is_even(values: Array) -> bool:
     """Whether nearly all steps have one size and most keep their direction, as in a ramp, a sawtooth or a triangle."""
-    steps = np.abs(runs.steps_of(values))
-    if len(steps) < 3 or not runs.is_ordered(values):
+    steps = np.abs(steps_of(values))
+    if len(steps) < 3 or not is_ordered(values):
         return False
     usual = np.median(steps)
     return bool(usual > 0 and np.mean(np.abs(steps - usual) <= _EVEN * usual) > 0.8)
@@ -59,17 +86,49 @@ def is_row_number(values: Array) -> bool:
 
 def is_held(values: Array) -> bool:
     """Whether the values change only now and then."""
-    steps = runs.steps_of(values)
+    steps = steps_of(values)
     return bool(4 * np.count_nonzero(steps) < len(steps))
 
 
-def is_counter(values: Array) -> bool:
-    """Whether whole numbers rise now and then and never fall, as a cycle's number does."""
-    steps = runs.steps_of(values)
-    return bool((steps >= 0).all() and is_held(values) and (steps == np.rint(steps)).all())
+def is_whole(values: Array) -> bool:
+    return np.array_equal(values, np.rint(values), equal_nan=True)
 
 
-def words_of(name: str) -> str:
-    """``flux err``, for ``fluxErr [Jy]``."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", without_unit(name))
-    return " ".join(re.findall(r"[^\W_]+|±", spaced.lower()))
+def is_noiseless(values: Array) -> bool:
+    """Whether the values repeat exactly, or are held or never turn back, and do not flicker as noise would."""
+    period = int(np.argmax(values[1:] == values[0])) + 1
+    if 1 < period < len(values) / 2 and np.array_equal(values[period:], values[:-period]):
+        return True
+    return is_even(values) or ((is_held(values) or is_one_way(values, 0)) and not _flickers(values))
+
+
+def is_status(values: Array) -> bool:
+    """Whether whole numbers wander by ones or take few values, and do not scatter as counted events do."""
+    steps, levels = np.diff(values), len(np.unique(values))
+    counted = 0.7 * values.mean() < steps.var() / 2 < 1.4 * values.mean()
+    return levels == 2 or (not counted and (levels <= min(_FEW, len(values) / 5) or _wanders(values)))
+
+
+def is_shuffled(values: Array) -> bool:
+    """Whether the values are uncorrelated with the next few, as far as a sample of their size can show."""
+    centred = values[np.isfinite(values)] - np.nanmean(values)
+    products = (abs(centred[lag:] @ centred[:-lag]) for lag in (1, 2, 3))
+    return len(centred) > _FEW and bool(max(products) < 3.5 * (centred @ centred) / len(centred) ** 0.5)
+
+
+def is_scattered(values: Array) -> bool:
+    """Whether the values are shuffled, and spread more evenly than noise is: uniform ones have a kurtosis of 1.8."""
+    lowest = min(2.1, 3 - 6 / len(values) ** 0.5)  # that of Gaussian noise, in all but 1 sample of 100
+    return is_shuffled(values) and bool(
+        np.nanmean((values - np.nanmean(values)) ** 4) < lowest * np.nanvar(values) ** 2
+    )
+
+
+def _wanders(values: Array) -> bool:
+    return bool(np.abs(np.diff(values)).mean() < 1.5) and not _flickers(values)
+
+
+def _flickers(values: Array) -> bool:
+    """Whether a step tends to be undone by the next. In white noise their correlation is −1/2, and without it 0."""
+    steps = np.diff(values) - np.diff(values).mean()
+    return bool(steps[1:] @ steps[:-1] < -0.15 * (steps @ steps))
