@@ -84,7 +84,7 @@ def axis_values(frame: pd.DataFrame, x: str) -> Array:
 
 
 def positions(axis: Array) -> Array | None:
-    """Where the rows lie. Sweeps follow one another, and rows that share a tick of a coarse clock are spread over it."""
+    """Where the rows lie. Sweeps follow one another, and rows that share a tick of a coarse clock spread over it."""
     known = np.flatnonzero(np.isfinite(axis))
     if not traits.steps_of(axis).any():
         return None
