@@ -1,0 +1,95 @@
+"""Remakes the weights of `shrinkwave.noise.image_spectrum`: `python tuning/noise_images.py`."""
+
+import argparse
+from functools import cache
+from pathlib import Path
+
+import instruments
+import network
+import numpy as np
+from scipy import fft, special
+
+from shrinkwave.noise.image_spectrum import EDGES, SHARES, features
+
+BAND_SHARES = np.kron(SHARES, SHARES).astype("f4")
+DEEPEST = 1e-3  # of the noise's variance: a band with less is as good as empty
+TILE, CELLS = 16, 8
+DRAWS_IN_A_LOT = 1000
+
+
+@cache
+def band_means(length):
+    """The matrix that averages the cosine coefficients along an axis of this length into the bands."""
+    members = np.equal.outer(np.searchsorted(EDGES, np.arange(length) / (2 * length), "right") - 1, range(len(SHARES)))
+    return (members / members.sum(0)).astype("f4")
+
+
+def band_powers(planes):
+    means = band_means(planes.shape[-1])
+    return means.T @ fft.dctn(planes, axes=(-2, -1), norm="ortho") ** 2 @ means
+
+
+def typical_powers(clean):
+    """The power in each band of a few tiles, from the quietest to the busiest."""
+    count = len(clean) // TILE
+    tiles = (clean - clean.mean()).reshape(count, TILE, count, TILE).swapaxes(1, 2).reshape(-1, TILE, TILE)
+    powers = np.sort(band_powers(tiles[:: len(tiles) // 50 + 1]), 0)
+    return np.moveaxis(powers[(np.arange(0.5, CELLS) / CELLS * len(powers)).astype(int)], 0, -1)
+
+
+def case(rng, clean, noisy, noise, is_white):
+    """Features and what they should give, for a plane or a strip of it, upright and transposed."""
+    if rng.random() < 0.12:
+        sides = rng.integers(8, 48), rng.integers(32, len(noisy) + 1)
+        noisy = noisy[tuple(map(slice, rng.permutation(sides)))]
+    if not noise.any() or (seen := features(noisy[None])) is None:
+        return []
+    table, centre = seen
+    power = np.full((len(SHARES),) * 2, noise.var()) if is_white else band_powers(noise)
+    logs = np.log(np.maximum(power, DEEPEST * noise.var())) - centre
+    cells = np.log(typical_powers(clean) + 1e-20) - centre
+    return [
+        (row, logs.transpose(order).ravel(), cells.transpose(*order, 2).reshape(-1, CELLS), not is_white)
+        for row, order in zip(table, ((0, 1), (1, 0)), strict=True)
+    ]
+
+
+def lot(seed, folder):
+    """The cases of one seed, from the folder if they were drawn before."""
+    file = folder and folder / f"{seed}.npz"
+    if file and file.exists():
+        return list(np.load(file).values())
+    rng, cases = np.random.default_rng(seed), []
+    for _ in range(DRAWS_IN_A_LOT):
+        instrument = instruments.camera if rng.random() < 0.25 else instruments.laboratory
+        for planes in instrument(rng):
+            cases += case(rng, *planes)
+    columns = [np.array(column, "f2") for column in zip(*cases, strict=True)]
+    if file:
+        np.savez(file, *columns)
+    return columns
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lots", type=int, default=40, help=f"how many times {DRAWS_IN_A_LOT} scenes are drawn")
+    parser.add_argument("--steps", type=int, default=5000)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the draws for the next run")
+    options = parser.parse_args()
+    lots = [lot(seed, options.keep) for seed in range(options.lots)]
+    table, noise, clean, coloured = map(np.concatenate, zip(*lots, strict=True))
+
+    def loss(output, cases):
+        guess, wanted = output[:, :-1], noise[cases].astype("f4")
+        risk, slope = network.shrinkage_risk(guess, wanted, np.exp(clean[cases].astype("f4")), BAND_SHARES)
+        slope += 0.08 * network.distance(guess - wanted) * (BAND_SHARES + 1 / len(BAND_SHARES))
+        surprise = special.expit(output[:, -1]) - coloured[cases]
+        scores = risk, np.abs(guess - wanted) @ BAND_SHARES, np.abs(surprise) > 0.5
+        return np.stack(scores, 1), np.column_stack([slope, 0.2 * surprise])
+
+    print("Scores: the log of the risk over that when told, the miss in log power, and the share named wrongly.")
+    network.save("images", network.train(table, loss, len(BAND_SHARES) + 1, steps=options.steps, width=176))
+
+
+if __name__ == "__main__":
+    main()
