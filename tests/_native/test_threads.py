@@ -7,9 +7,31 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from shrinkwave._native import threads
 
 
-def test_results_keep_their_order_and_nested_runs_are_serial():
+def test_results_keep_their_order_and_a_task_has_one_thread():
     with threads.limit(3):
         assert threads.run(lambda task: (task, threads.available()), range(9)) == [(task, 1) for task in range(9)]
+
+
+def test_inner_runs_take_the_idle_threads_and_no_more():
+    meeting, running, counts = threading.Barrier(2, timeout=10), set(), []
+
+    def step(index):
+        running.add(threading.get_ident())
+        meeting.wait()
+        counts.append(len(running))
+        running.discard(threading.get_ident())
+
+    def work(task):
+        if task:
+            threads.run(step, range(2))
+
+    with threads.limit(3):
+        threads.run(work, [0, 1])
+    assert max(counts) == 2
+    with threads.limit(1):
+        assert set(threads.run(lambda _: threads.run(lambda _: threading.get_ident(), range(2))[1], range(2))) == {
+            threading.get_ident()
+        }
 
 
 def test_a_quota_on_the_processor_limits_the_threads(monkeypatch):

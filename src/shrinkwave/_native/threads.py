@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
+from itertools import takewhile
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ Result = TypeVar("Result")
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
 _progress: ContextVar[Callable[[int, int], object] | None] = ContextVar("progress", default=None)
 _errors: ContextVar[list[BaseException] | None] = ContextVar("errors", default=None)
+_idle: ContextVar[threading.Semaphore | None] = ContextVar("idle", default=None)
 _blas_lock = threading.Lock()
 _blas_holders: list[Any] = []
 
@@ -37,7 +39,13 @@ def limit(workers: int | None) -> AbstractContextManager[None]:
         return nullcontext()
     if not isinstance(workers, Integral) or (workers < 1 and workers != -1):
         raise ValueError(f"workers={workers!r} must be a positive integer, or None for all cores.")
-    return _setting(_workers, _cores() if workers == -1 else workers)
+    return _limited(_cores() if workers == -1 else workers)
+
+
+@contextmanager
+def _limited(workers: int) -> Iterator[None]:
+    with _setting(_workers, workers), _setting(_idle, None):
+        yield
 
 
 def on_progress(notify: Callable[[int, int], object]) -> AbstractContextManager[None]:
@@ -51,7 +59,7 @@ def available() -> int:
 
 
 def run(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-    """Map `work` over `tasks` across threads, in order. Calls of `run` from inside a task are serial.
+    """Map `work` over `tasks` across threads, in order. A `run` inside a task gets only threads that are idle.
 
     A task should last between about 0.2 ms, to pay for a thread, and 0.5 s, so that Ctrl-C is felt.
     """
@@ -61,9 +69,11 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
     errors: list[BaseException] = []
     outer = _errors.get()
     queue, notify = iter(range(len(tasks))), _progress.get()
+    idle = _idle.get() or threading.Semaphore(available() - 1)
 
-    def drain() -> None:
+    def drain(then_idle: bool) -> None:
         _workers.set(1)
+        _idle.set(idle)
         _progress.set(None)
         _errors.set(errors if outer is None else outer)
         try:
@@ -76,13 +86,16 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
                     return
         except BaseException as error:
             errors.append(error)
+        finally:
+            if then_idle:
+                idle.release()
 
-    count = min(available(), len(tasks))
-    threads = [threading.Thread(target=copy_context().run, args=(drain,)) for _ in range(count - 1)]
+    helpers = takewhile(lambda _: idle.acquire(blocking=False), range(len(tasks) - 1))
+    threads = [threading.Thread(target=copy_context().run, args=(drain, True)) for _ in helpers]
     try:
         for thread in threads:
             thread.start()
-        copy_context().run(drain)
+        copy_context().run(drain, _idle.get() is None)
         for thread in threads:
             thread.join()
     except BaseException as error:  # Ctrl-C while waiting: the other threads stop at their next checkpoint

@@ -1,5 +1,6 @@
 """Shrinkers: what share of each coefficient a step of a recipe keeps."""
 
 from shrinkwave.shrinkers.gains import Gain, Shrinker, Thresholded, Wiener
+from shrinkwave.shrinkers.stein import Stein
 
-__all__ = ["Gain", "Shrinker", "Thresholded", "Wiener"]
+__all__ = ["Gain", "Shrinker", "Stein", "Thresholded", "Wiener"]

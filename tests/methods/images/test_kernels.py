@@ -1,4 +1,7 @@
-"""The compiled stages against their formulas."""
+"""The compiled frames against their formulas."""
+
+import itertools
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -6,45 +9,91 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dctn, idctn
 
 import shrinkwave as sw
+from shrinkwave._native import threads
 from shrinkwave.methods.images.blocks import Blocks
-from shrinkwave.methods.images.canvas import Canvas
-from shrinkwave.methods.images.matching import _NEARNESS, Search
-from shrinkwave.methods.images.tiles import tiles
+from shrinkwave.methods.images.groups import Groups
+from shrinkwave.methods.images.matching import Search
+from shrinkwave.methods.images.noisy import NoisyImage
+from shrinkwave.methods.images.recipes import RULE
+from shrinkwave.shrinkers import Stein, Thresholded, Wiener
+
+
+@pytest.fixture(autouse=True)
+def one_blas_thread():
+    with threads.serial_blas():
+        yield
+
+
+def in_unit_noise(values, correlation=None):
+    return NoisyImage(values[None].astype(np.float32), np.ones((1,) * (values.ndim + 1), np.float32), correlation)
+
+
+def kaiser(shape, taper):
+    return reduce(np.multiply.outer, [np.kaiser(side, taper) for side in shape])
 
 
 @pytest.mark.parametrize("shape", [(13, 41), (7, 8, 9)])
-def test_blocks_average_the_shrunk_cosine_transforms(rng, shape):
-    noisy = 3 * rng.normal(size=shape).astype(np.float32)
-    canvas = Canvas(noisy[None], np.ones((1,) * (noisy.ndim + 1), np.float32), None)
-    block = canvas.block(27)
+@pytest.mark.parametrize(("stride", "taper"), [(1, 0.0), (2, 2.0)])
+def test_blocks_average_the_shrunk_cosine_transforms(rng, shape, stride, taper):
+    image = in_unit_noise(3 * rng.normal(size=shape))
+    block = image.block(27)
+    lasts = np.subtract(shape, block)
     sums, weights = np.zeros(shape), np.zeros(shape)
-    for corner in np.ndindex(*np.subtract(shape, block) + 1):
+    for corner in itertools.product(*({*range(0, last, stride), last} for last in lasts[:-1]), range(lasts[-1] + 1)):
         window = tuple(map(slice, corner, np.add(corner, block)))
-        coefficients = dctn(noisy[window], norm="ortho")
-        gains = sw.shrink(coefficients, 2.5, sw.rules.ScaledSoft(9)) / coefficients
+        coefficients = dctn(image.values[0][window], norm="ortho")
+        gains = sw.shrink(coefficients, 2.5, RULE) / coefficients
         gains.flat[0] = 1
-        sums[window] += idctn(gains * coefficients, norm="ortho") / np.sum(gains**2)
-        weights[window] += 1 / np.sum(gains**2)
-    np.testing.assert_allclose(Blocks(27, 2.5).refine(canvas, canvas.noisy)[0], sums / weights, atol=1e-4)
+        sums[window] += kaiser(block, taper) * idctn(gains * coefficients, norm="ortho") / np.sum(gains**2)
+        weights[window] += kaiser(block, taper) / np.sum(gains**2)
+    estimate = Blocks(27, stride, taper).shrink(image, Thresholded(RULE, 2.5), image.values)
+    np.testing.assert_allclose(estimate[0], sums / weights, atol=1e-4)
 
 
 def test_the_search_finds_the_nearest_patches(rng):
     guide = rng.normal(size=(2, 14, 11)).astype(np.float32)
-    search = Search(guide, (3, 4), (2, 3), candidates=2000, count=10)
+    search = Search(guide, (3, 4), (2, 3), candidates=2000, count=10, nearness=0.01)
     patches = sliding_window_view(guide, (2, 3, 4))[0]
     rows, columns = np.indices(patches.shape[:2])
     for group in search.groups(0, len(search.references)):
         row, column = divmod(group[0], 11)
         distances = ((patches - patches[row, column]) ** 2).sum(axis=(2, 3, 4))
-        distances += _NEARNESS * ((rows - row) ** 2 + (columns - column) ** 2)
+        distances += 0.01 * ((rows - row) ** 2 + (columns - column) ** 2)
         assert set(group) == set((11 * rows + columns).flat[np.argsort(distances, axis=None)[:10]])
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1300, 700), (2, 1, 3, 200_000), (1, 1, 4, 900, 300), (1, 300, 160, 40)])
-def test_tiles_cover_the_stack_once_and_stay_small(shape):
-    covered = np.zeros(shape, np.int8)
-    for tile in tiles(shape):
-        covered[tile.window][0][tile.inner] += 1
-        assert covered[tile.window].size < 8e6
-    assert len(tiles(shape)) > 1
-    assert (covered == 1).all()
+@pytest.mark.parametrize("shrinker", [Wiener(1.2), Stein(0.9, 0.3)])
+@pytest.mark.parametrize("mix_patches", [False, True])
+@pytest.mark.parametrize("correlation", [None, np.ones((1, 1, 1))], ids=["white", "white, given as a correlation"])
+@pytest.mark.parametrize(("samples", "count"), [(15, 11), (110, 21)])
+def test_groups_shrink_their_singular_values(rng, shrinker, mix_patches, correlation, samples, count):
+    pilot = rng.normal(size=(30, 37)).astype(np.float32)
+    image = in_unit_noise(pilot + rng.normal(size=pilot.shape), correlation)
+    shape = image.block(samples)
+    search = Search(pilot[None], shape, np.subtract(shape, 1), 300, count, 0.01)
+    sums, weights = np.zeros(pilot.shape), np.zeros(pilot.shape)
+    for group in search.groups(0, len(search.references)):
+        windows = [tuple(map(slice, at, np.add(at, shape))) for at in np.transpose(np.divmod(group, 37))]
+        data, model = (np.array([each[w].ravel() for w in windows], float) for each in (image.values[0], pilot))
+        data, model = data - data.mean(), model - model.mean()
+        guide = model if shrinker.from_pilot else data
+        guide = guide.T if mix_patches else guide
+        energies, axes = np.linalg.eigh(guide.T @ guide)
+        removed = 1 - shrinker.gain(energies, shrinker.threshold**2 * len(guide))
+        kept = np.eye(len(axes)) - axes * removed * min(1, 1.2 / removed.mean()) @ axes.T
+        noise = data - (kept @ data if mix_patches else data @ kept)
+        leaks = 0.01 + (kept**2).sum(axis=0)
+        for k, window in enumerate(windows):
+            weight = kaiser(shape, 2.0) / (leaks[k] if mix_patches else leaks.mean())
+            sums[window] += weight * noise[k].reshape(shape)
+            weights[window] += weight
+    estimate = Groups(samples, count, 1, 300, mix_patches, nearness=0.01, taper=2.0).shrink(
+        image, shrinker, pilot[None]
+    )
+    np.testing.assert_allclose(estimate[0], image.values[0] - sums / weights, atol=2e-3)
+
+
+def test_groups_refuse_a_rule(rng):
+    image = in_unit_noise(rng.normal(size=(20, 20)))
+    with pytest.raises(TypeError, match="Wiener or the Stein"):
+        Groups(16, 8, 0, 100).shrink(image, Thresholded(RULE, 2.5), image.values)

@@ -8,7 +8,8 @@ from PIL import Image
 from scipy.signal import fftconvolve
 
 import shrinkwave as sw
-from shrinkwave.methods.images import AUTO, FAST, tiles
+from shrinkwave.methods.images import AUTO, FAST
+from shrinkwave.methods.images.method import _TILE_SAMPLES, _tiling
 from shrinkwave.noise.field import NoiseField
 
 both = pytest.mark.parametrize("method", ["auto", "fast"])
@@ -92,6 +93,17 @@ def test_correlated_noise_is_removed_when_declared(phantom, rng, method):
     assert decibels(told, truth) > decibels(white, truth) + 2
 
 
+@pytest.mark.parametrize("method", [AUTO, FAST])
+def test_each_channel_has_its_own_spectrum(phantom, rng, method):
+    blurs = np.zeros((2, 7, 7))
+    blurs[0, 3, 3], blurs[1] = 1, np.outer(np.hanning(7), np.hanning(7)) / np.sum(np.hanning(7) ** 2)
+    truth = np.stack([phantom((64, 96)), phantom((64, 96), 1) / 2])
+    noisy = (truth + fftconvolve(rng.normal(size=(2, 70, 102)), blurs, "valid", axes=(1, 2)))[None]
+    own, level = fftconvolve(blurs, blurs, axes=(1, 2)), np.ones((1, 1, 1, 1))
+    told, shared = (method.apply(noisy, NoiseField(level, c)).estimate for c in (own, own.mean(axis=0)))
+    assert decibels(told, truth) > decibels(shared, truth) + 0.5
+
+
 @both
 @pytest.mark.parametrize("where", ["scattered", "patch"])
 def test_samples_with_huge_error_bars_harm_no_neighbour(phantom, rng, method, where):
@@ -139,11 +151,18 @@ def test_tiny_and_narrow_images_are_denoised(rng, shape):
     assert sw.denoise(rng.normal(size=shape), noise=1.0, axes=(0, 1)).std() < 0.35
 
 
+@pytest.mark.parametrize("shape", [(1, 1, 1300, 700), (2, 1, 3, 200_000), (1, 1, 4, 900, 900), (1, 300, 400, 400)])
+def test_tiles_stay_small(shape):
+    tiles = _tiling(shape).tiles()
+    assert len(tiles) > 1
+    assert max(np.prod([part.stop - part.start for part in tile.window]) for tile in tiles) < 1e7
+
+
 def test_tiles_leave_no_seam(monkeypatch, rng):
     truth = np.sin(np.indices((160, 160)) / 40).sum(axis=0)
     noisy = truth + rng.normal(size=truth.shape)
     whole = sw.denoise(noisy, noise=1.0)
-    monkeypatch.setitem(tiles._POINTS, 2, 80**2)
+    monkeypatch.setitem(_TILE_SAMPLES, 2, 80**2)
     tiled = sw.denoise(noisy, noise=1.0)
     jumps = np.abs(np.diff(tiled - truth, axis=0)).mean(axis=1)
     assert jumps[79] < 1.3 * np.median(jumps)
@@ -156,7 +175,7 @@ def test_workers_do_not_change_the_result(rng):
 
 
 def test_memory_beyond_the_result_is_bounded_by_the_tiles(monkeypatch, rng):
-    monkeypatch.setitem(tiles._POINTS, 2, 200**2)
+    monkeypatch.setitem(_TILE_SAMPLES, 2, 200**2)
     noisy = rng.standard_normal((1000, 1000), np.float32)
     sw.denoise(noisy[:50, :50], "fast", noise=1.0)
     tracemalloc.start()

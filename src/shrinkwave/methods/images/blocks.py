@@ -1,140 +1,172 @@
-"""Shrinkage in the cosine basis of every block, fused with the transform so that no coefficient leaves the cache."""
+"""Shrinkage in the cosine basis of sliding blocks (Yu and Sapiro, 2011), with the weights of Guleryuz (2007).
 
+The transform is `SlidingCosine`'s, fused with the shrinker so that no coefficient leaves the cache. A *line* is the
+blocks that start side by side along the last axis. They
+share the transform across the other axes, which is therefore done once for the line.
+"""
+
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from shrinkwave._native.compile import jitable, kernel
-from shrinkwave._native.matrices import Pointer, multiply, workspace
-from shrinkwave._native.vectors import add_product, advance, lanes, load, pointer, store
+from shrinkwave._native.matrices import Pointer, multiply, padded, workspace
+from shrinkwave._native.vectors import add_product, advance, lanes, pointer, read, write, zeros
 from shrinkwave._types import Array
-from shrinkwave.methods.images.canvas import Canvas, flat_offsets, subtract_overlaps
-from shrinkwave.rules.scaled_soft import scaled_soft
+from shrinkwave.methods.images.noisy import NoisyImage
+from shrinkwave.methods.images.overlaps import SLACK, covering, flat_offsets, flattened, subtract_noise
+from shrinkwave.shrinkers import Gain, Shrinker
 from shrinkwave.transforms.sliding_blocks import cosine_atoms
 
-_RUN = 32  # blocks side by side: more spread the loops' overhead, and fewer stay in the first cache
-_TASK_BLOCKS = 1 << 14  # fewer would not pay for a thread
-_ENERGY_ORDER = 4.0  # order 9 on magnitudes: higher keeps more contrast, and more noise just over the threshold
-_TINY = np.float32(1e-30)
+_RUN = 32  # blocks that are shrunk together: more spread the loops' overhead, and fewer stay in the first cache
+_TASK_BLOCKS = 1 << 13  # fewer would not pay for a thread
+
+
+class _Basis(NamedTuple):
+    """The transform along some axes. `synthesis` has the window in it, and atoms are rows in both."""
+
+    analysis: Array
+    synthesis: Array
+    window: Array
 
 
 @dataclass(frozen=True)
 class Blocks:
-    """A pass over all the blocks of about `samples` samples.
+    """The frame of sliding blocks of about `samples` samples.
 
     Attributes
     ----------
-    threshold
-        In standard deviations of the coefficient's noise: where the rule starts, or where Wiener's gain is a half.
-    wiener
-        Whether the gains are Wiener's, from the pilot, or those of scaled soft thresholding.
+    stride
+        The step between blocks along every axis but the last, where it is 1.
+    taper
+        The shape of the Kaiser window on a block's estimate. 0 is flat.
     """
 
     samples: int
-    threshold: float
-    wiener: bool = False
+    stride: int = 1
+    taper: float = 0.0
 
-    def refine(self, canvas: Canvas, pilot: Array) -> Array:
-        block = canvas.block(self.samples)
-        dtype = canvas.noisy.dtype
-        atoms = [cosine_atoms(side) for side in block]
-        bases = reduce(np.kron, atoms[:-1]).astype(dtype), atoms[-1].astype(dtype)
-        limits = self.threshold**2 * canvas.variance_of(atoms).ravel().astype(dtype)
-        offsets = flat_offsets([np.arange(side) for side in block], canvas.space)
-        images = [array.reshape(len(array), -1) for array in (canvas.noisy, pilot, canvas.block_variance(block))]
+    def shrink(self, data: NoisyImage, shrinker: Shrinker, pilot: Array) -> Array:
+        """See `Frame.shrink`."""
+        block, space, dtype = data.block(self.samples), data.space, data.values.dtype
+        atoms, windows = [cosine_atoms(side) for side in block], [np.kaiser(side, self.taper) for side in block]
+        bases = _basis(atoms[:-1], windows[:-1], dtype), _basis(atoms[-1:], windows[-1:], dtype)
+        limits = [shrinker.threshold**2 * data.atom_variance(c, atoms).ravel().astype(dtype) for c in range(len(pilot))]
+        rows = space[-1] * flat_offsets([np.arange(side) for side in block[:-1]], space[:-1])
+        starts = [covering(*axis, self.stride) for axis in zip(space[:-1], block[:-1], strict=True)]
+        lines, count = space[-1] * flat_offsets(starts, space[:-1]), space[-1] - block[-1] + 1
+        images = flattened(data.values), flattened(pilot), flattened(data.block_variance(block))
+        width = padded(-(-count // _RUN) * _RUN + block[-1])
+        sweep = _sweeper(shrinker.gain, shrinker.from_pilot)
 
-        def guess(start: int, stop: int) -> tuple[int, Array]:
-            sums = np.zeros((2, len(pilot), stop - start + offsets[-1]), dtype)
-            work = workspace(5, len(offsets) * _RUN, sums)
-            for noisy, first, variance, noise, weights in zip(*images, *sums, strict=True):
-                inputs = noisy[start:], first[start:], variance[start:stop]
-                _sweep(*inputs, offsets, bases, limits, self.wiener, work, noise, weights)
+        def sum_noise(first: int, stop: int) -> tuple[int, Array]:
+            start = lines[first]
+            sums = np.zeros((2, len(pilot), lines[stop - 1] - start + rows[-1] + space[-1] + SLACK), dtype)
+            work = workspace(4, len(rows) * width, sums), workspace(4, math.prod(block) * _RUN, sums)
+            for c, limit in enumerate(limits):
+                inputs = (image[c, start:] for image in images)
+                sweep(*inputs, lines[first:stop] - start, rows, count, width, *bases, limit, *work, *sums[:, c])
             return start, sums
 
-        tapers = [np.ones(side, dtype) for side in block]
-        return subtract_overlaps(canvas, tapers, guess, canvas.noisy[0].size - offsets[-1], _TASK_BLOCKS)
+        return subtract_noise(data.values, sum_noise, len(lines), -(-_TASK_BLOCKS // count))
+
+
+def _basis(atoms: list[Array], windows: list[Array], dtype: np.dtype) -> _Basis:
+    analysis, window = reduce(np.kron, atoms), reduce(np.kron, windows)
+    return _Basis(analysis.astype(dtype), (analysis * window).astype(dtype), window.astype(dtype))
 
 
 @jitable
-def _transform(blocks: Pointer, bases: tuple[Array, Array], inverse: bool, spare: Pointer) -> None:
-    """Transform a run of blocks in place: across their rows, then along each."""
-    rows, side = len(bases[0]), len(bases[1])
-    multiply(pointer(bases[0]), (1, rows) if inverse else (rows, 1), blocks, spare, rows, rows, side * _RUN)
-    for at in range(0, rows * side * _RUN, side * _RUN):
-        strides = (1, side) if inverse else (side, 1)
-        multiply(pointer(bases[1]), strides, advance(spare, at), advance(blocks, at), side, side, _RUN)
+def _across(image: Pointer, rows: Array, width: int, atoms: Pointer, spare: Pointer, out: Pointer) -> None:
+    """Transform a line across its rows."""
+    for row in range(len(rows)):
+        for at in range(0, width, lanes(image)):
+            write(spare, row * width + at, read(image, rows[row] + at))
+    multiply(atoms, len(rows), 1, spare, width, out, len(rows), len(rows), width)
 
 
 @jitable
-def _read(image: Pointer, offsets: Array, count: int, blocks: Pointer) -> None:
-    n = lanes(image)
-    for lane in range(0, _RUN, n):
-        for sample in range(len(offsets)):
-            store(blocks, sample * _RUN + lane, n, load(image, offsets[sample] + lane, count - lane))
+def _along(line: Pointer, rows: int, width: int, atoms: Pointer, side: int, out: Pointer) -> None:
+    """Finish the transform of a run of blocks. Each of a block's samples is the one before, shifted by one."""
+    for row in range(rows):
+        multiply(atoms, side, 1, advance(line, row * width), 1, advance(out, row * side * _RUN), side, side, _RUN)
 
 
 @jitable
-def _add(blocks: Pointer, offsets: Array, count: int, image: Pointer) -> None:
-    n = lanes(image)
-    for lane in range(0, _RUN, n):
-        for sample in range(len(offsets)):
-            at, addend = offsets[sample] + lane, load(blocks, sample * _RUN + lane, n)
-            store(image, at, count - lane, add_product(load(image, at, count - lane), 1.0, addend))
+def _add(factor: float, source: Pointer, count: int, target: Pointer) -> None:
+    for at in range(0, count, lanes(source)):
+        write(target, at, add_product(read(target, at), factor, read(source, at)))
 
 
-@jitable
-def _keep_noise(
-    blocks: Pointer, guide: Pointer, variance: Pointer, limits: Array, wiener: bool, weights: Pointer
-) -> None:
-    """Leave what shrinkage removes from each block, times a weight that falls with the noise that it lets through."""
-    one = np.float32(1.0)
-    for lane in range(_RUN):
-        blocks[lane], weights[lane] = 0.0, limits[0]
-    for band in range(1, len(limits)):
-        limit = limits[band]
-        for lane in range(_RUN):
-            at = band * _RUN + lane
-            energy, noise = guide[at] * guide[at] + _TINY, limit * variance[lane]
-            gain = energy / (energy + noise) if wiener else np.float32(scaled_soft(1.0, noise / energy, _ENERGY_ORDER))
-            guide[at] = one - gain
-            weights[lane] += gain * gain * limit
-    for lane in range(_RUN):
-        share = limits[0] / weights[lane]
-        weights[lane] = (share * share if wiener else share) / variance[lane] if variance[lane] > 0 else 0.0
-    for band in range(1, len(limits)):
-        for lane in range(_RUN):
-            blocks[band * _RUN + lane] *= guide[band * _RUN + lane] * weights[lane]
+@cache
+def _sweeper(gain: Gain, from_pilot: bool) -> Callable[..., None]:
+    """The kernel that adds up the weighted noise in the blocks of some lines, and the weights."""
 
+    def sweep(
+        noisy: Array,
+        pilot: Array,
+        variance: Array,
+        lines: Array,
+        rows: Array,
+        count: int,
+        width: int,
+        across: _Basis,
+        along: _Basis,
+        limits: Array,
+        long: Array,
+        short: Array,
+        noise_sums: Array,
+        weight_sums: Array,
+    ) -> None:
+        data, model, noise, spare = pointer(long[0]), pointer(long[1]), pointer(long[2]), pointer(long[3])
+        blocks, other, levels, weights = pointer(short[0]), pointer(short[1]), pointer(short[2]), pointer(short[3])
+        height, side, one = len(rows), len(along.window), np.float32(1.0)
+        for line in lines:
+            _across(advance(pointer(noisy), line), rows, width, pointer(across.analysis), spare, data)
+            if from_pilot:
+                _across(advance(pointer(pilot), line), rows, width, pointer(across.analysis), spare, model)
+            for at in range(0, height * width, lanes(noise)):
+                write(noise, at, zeros(noise))
+                write(spare, at, zeros(noise))
+            for start in range(0, count, _RUN):
+                _along(advance(data, start), height, width, pointer(along.analysis), side, blocks)
+                if from_pilot:
+                    _along(advance(model, start), height, width, pointer(along.analysis), side, other)
+                guide, variances = other if from_pilot else blocks, advance(pointer(variance), line + start)
 
-@kernel
-def _sweep(
-    noisy: Array,
-    pilot: Array,
-    variance: Array,
-    offsets: Array,
-    bases: tuple[Array, Array],
-    limits: Array,
-    wiener: bool,
-    work: Array,
-    noise_sums: Array,
-    weight_sums: Array,
-) -> None:
-    """Add up the noise that the blocks starting at each entry of `variance` hold, and their weights there."""
-    blocks, guide, spare = pointer(work[0]), pointer(work[1]), pointer(work[2])
-    variances, weights = pointer(work[3]), pointer(work[4])
-    for start in range(0, len(variance), _RUN):
-        count = len(variance) - start
-        _read(pointer(variance[start:]), offsets[:1], count, variances)
-        _read(pointer(noisy[start:]), offsets, count, blocks)
-        _transform(blocks, bases, False, spare)
-        if wiener:
-            _read(pointer(pilot[start:]), offsets, count, guide)
-            _transform(guide, bases, False, spare)
-        else:
-            for at in range(len(offsets) * _RUN):
-                guide[at] = blocks[at]
-        _keep_noise(blocks, guide, variances, limits, wiener, weights)
-        _transform(blocks, bases, True, spare)
-        _add(blocks, offsets, count, pointer(noise_sums[start:]))
-        _add(weights, offsets[:1], count, pointer(weight_sums[start:]))
+                # A block's mean is kept. Its weight falls with the noise that its other coefficients let through.
+                for lane in range(_RUN):
+                    levels[lane], weights[lane] = variances[lane] if start + lane < count else 0.0, limits[0]
+                    other[lane] = 0.0
+                for band in range(1, len(limits)):
+                    limit = limits[band]
+                    for lane in range(_RUN):
+                        at = band * _RUN + lane
+                        kept = gain(guide[at] * guide[at], limit * levels[lane])
+                        other[at] = (one - kept) * blocks[at]
+                        weights[lane] += kept * kept * limit
+                for lane in range(_RUN):
+                    share = limits[0] / weights[lane]
+                    weights[lane] = (share * share if from_pilot else share) / levels[lane] if levels[lane] else 0.0
+
+                for row in range(height):
+                    at = row * side * _RUN
+                    atoms = pointer(along.synthesis)
+                    multiply(atoms, 1, side, advance(other, at), _RUN, advance(blocks, at), side, side, _RUN)
+                for shift in range(side):
+                    for row in range(height):
+                        source, target = (row * side + shift) * _RUN, row * width + start + shift
+                        for at in range(0, _RUN, lanes(noise)):
+                            total = add_product(read(noise, target + at), read(weights, at), read(blocks, source + at))
+                            write(noise, target + at, total)
+                    _add(along.window[shift], weights, _RUN, advance(spare, start + shift))
+            multiply(pointer(across.synthesis), 1, height, noise, width, data, height, height, width)
+            for row in range(height):
+                _add(across.window[row], spare, width, advance(pointer(weight_sums), line + rows[row]))
+                _add(one, advance(data, row * width), width, advance(pointer(noise_sums), line + rows[row]))
+
+    return kernel(sweep)

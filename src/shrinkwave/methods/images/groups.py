@@ -1,4 +1,4 @@
-"""Shrinkage of groups of similar patches."""
+"""The frame of groups of similar patches, each in its own principal axes."""
 
 import math
 from dataclasses import dataclass
@@ -6,23 +6,23 @@ from functools import reduce
 
 import numpy as np
 
-from shrinkwave._native.matrices import padded, workspace
+from shrinkwave._native.matrices import LANES, padded, workspace
 from shrinkwave._native.vectors import VECTOR_BYTES
 from shrinkwave._types import Array, Shape
-from shrinkwave.methods.images.canvas import Canvas, flat_offsets, subtract_overlaps
+from shrinkwave.methods.images.group_filter import MATRICES, Filter, Patch, sum_noise_of_groups
 from shrinkwave.methods.images.matching import Search
-from shrinkwave.methods.images.wiener import MATRICES, Filter, add_noise_of_groups
+from shrinkwave.methods.images.noisy import NoisyImage
+from shrinkwave.methods.images.overlaps import SLACK, flat_offsets, flattened, subtract_noise
+from shrinkwave.shrinkers import Shrinker, Stein, Wiener
 
 _TASK_GROUPS = 128  # fewer would not pay for a thread
-_GUIDE_NOISE = 0.4  # the share of the residual put back for matching: it restores lost detail, and misleads
-_TAPER = 2.0  # of the Kaiser window on a patch: more hides its border, and averages less
 _MATCHED_COMPONENTS = 3  # more tell patches apart better, at a cost in time
 _LEAST_POWER = 1e-3  # of the noise in any direction, which keeps a band-limited noise's covariance invertible
 
 
 @dataclass(frozen=True)
 class Groups:
-    """A pass over groups of `count` patches of about `samples` samples.
+    """Groups of `count` patches of about `samples` samples, matched on the pilot in all components together.
 
     Attributes
     ----------
@@ -31,11 +31,14 @@ class Groups:
     candidates
         How many patches around a reference are compared with it.
     mix_patches
-        Whether a patch is estimated from the group's other patches, or from its own samples. The first needs white
-        noise. Alternating the two lets each remove what the other leaves.
-    from_data
-        Whether the Gram matrix is the noisy patches' own, and the pilot serves only for matching. That keeps the
-        detail which the pilot has lost, with much noise: it makes a good pilot, and a poor result.
+        Whether a patch is estimated from the group's other patches, or from its own samples. Alternating the two lets
+        each remove what the other leaves.
+    feedback
+        The share of the residual that is put back into the pilot for matching. It restores lost detail, and misleads.
+    nearness
+        See `Search`.
+    taper
+        The shape of the Kaiser window on a patch's estimate. 0 is flat.
     """
 
     samples: int
@@ -43,50 +46,77 @@ class Groups:
     overlap: int
     candidates: int
     mix_patches: bool = False
-    from_data: bool = False
+    feedback: float = 0.0
+    nearness: float = 0.01
+    taper: float = 2.0
 
-    def refine(self, canvas: Canvas, pilot: Array) -> Array:
-        patch = canvas.block(self.samples)
-        tapers = [np.kaiser(side, _TAPER).astype(pilot.dtype) for side in patch]
-        search, plan = self._search(canvas, pilot, patch), self._plan(canvas, tapers)
-        images = [array.reshape(len(array), -1) for array in (canvas.noisy, pilot, canvas.block_variance(patch))]
-        extent = plan.runs[-1, 0] + plan.runs[-1, 2]
+    def shrink(self, data: NoisyImage, shrinker: Shrinker, pilot: Array) -> Array:
+        """See `Frame.shrink`."""
+        shape, dtype = data.block(self.samples), data.values.dtype
+        guide = pilot[:_MATCHED_COMPONENTS]
+        if self.feedback:
+            guide = guide + self.feedback * (data.values[: len(guide)] - guide)
+        strides = tuple(max(2, side - self.overlap) for side in shape)
+        search = Search(guide, shape, strides, self.candidates, self.count, self.nearness)
+        patch, plan = _patch(shape, data.space, self.taper, dtype), self._filter(shrinker)
+        correlations = [self._correlation(data, c, shape).astype(dtype) for c in range(len(pilot))]
+        images = flattened(data.values), flattened(pilot), flattened(data.block_variance(shape))
+        extent = flat_offsets([np.array([side - 1]) for side in shape], data.space).item() + 1 + SLACK
 
-        def guess(first: int, stop: int) -> tuple[int, Array]:
+        def sum_noise(first: int, stop: int) -> tuple[int, Array]:
             groups = search.groups(first, stop)
             start = groups.min()
             groups -= start
-            sums = np.zeros((2, len(pilot), groups.max() + extent), pilot.dtype)
-            work = workspace(MATRICES, padded(max(search.count, plan.samples)) ** 2, sums)
-            for noisy, model, variance, noise, weights in zip(*images, *sums, strict=True):
-                add_noise_of_groups(noisy[start:], model[start:], variance[start:], groups, plan, work, noise, weights)
+            sums = np.zeros((2, len(pilot), groups.max() + extent), dtype)
+            work = workspace(MATRICES, padded(max(search.count, patch.samples)) ** 2 + LANES, sums)
+            for c, correlation in enumerate(correlations):
+                inputs = (image[c, start:] for image in images)
+                sum_noise_of_groups(*inputs, groups, patch, plan, correlation, work, *sums[:, c])
             return start, sums
 
-        return subtract_overlaps(canvas, tapers, guess, len(search.references), _TASK_GROUPS)
+        return subtract_noise(data.values, sum_noise, len(search.references), _TASK_GROUPS)
 
-    def _search(self, canvas: Canvas, pilot: Array, patch: Shape) -> Search:
-        steps = tuple(max(min(2, side), side - self.overlap) for side in patch)
-        guide = pilot[:_MATCHED_COMPONENTS]
+    def _filter(self, shrinker: Shrinker) -> Filter:
+        limit = shrinker.threshold**2
+        if isinstance(shrinker, Stein):
+            return Filter((1 + shrinker.ridge) * limit, shrinker.ridge * limit, False, self.mix_patches)
+        if isinstance(shrinker, Wiener):
+            return Filter(limit, limit, True, self.mix_patches)
+        raise TypeError(f"Groups take the Wiener or the Stein shrinker, whose gains are linear solves, not {shrinker}.")
+
+    def _correlation(self, data: NoisyImage, component: int, shape: Shape) -> Array:
+        if data.correlation is None:
+            return np.empty(0)
         if self.mix_patches:
-            guide = guide + _GUIDE_NOISE * (canvas.noisy[: len(guide)] - guide)
-        return Search(guide, patch, steps, self.candidates, self.count)
-
-    def _plan(self, canvas: Canvas, tapers: list[Array]) -> Filter:
-        patch, width = tuple(map(len, tapers)), VECTOR_BYTES // canvas.noisy.itemsize
-        steps = [*map(np.arange, patch[:-1]), np.arange(0, patch[-1], width)]
-        columns = flat_offsets(steps, patch)
-        samples = math.prod(patch)
-        runs = np.column_stack([flat_offsets(steps, canvas.space), columns, np.diff(columns, append=samples)])
-        windows = np.zeros((self.count, padded(samples)), canvas.noisy.dtype)
-        windows[:, :samples] = reduce(np.kron, tapers)
-        covariance = np.empty((0, 0)) if canvas.correlation is None else _covariance(canvas.correlation, patch)
-        return Filter(samples, runs, windows, covariance.astype(windows.dtype), self.mix_patches, self.from_data)
+            return _by_flat_distance(data.correlation[component], data.space)
+        return _within_patch(data.correlation[component], shape).ravel()
 
 
-def _covariance(correlation: Array, patch: Shape) -> Array:
+def _patch(shape: Shape, space: Shape, taper: float, dtype: np.dtype) -> Patch:
+    lanes, samples = VECTOR_BYTES // dtype.itemsize, math.prod(shape)
+    runs = [*map(np.arange, shape[:-1]), np.arange(0, shape[-1], lanes)]
+    windows = [np.kaiser(side, taper) for side in shape]
+    window = reduce(np.multiply.outer, [*windows[:-1], np.append(windows[-1], np.zeros(-shape[-1] % lanes))])
+    inside = np.arange(padded(samples)) < samples
+    offsets = flat_offsets(runs, space), flat_offsets(runs, shape)
+    return Patch(samples, *offsets, window.ravel().astype(dtype), inside.astype(dtype))
+
+
+def _within_patch(correlation: Array, shape: Shape) -> Array:
     """The covariance of unit noise between the samples of a patch, in padded rows."""
-    places = np.indices(patch).reshape(len(patch), -1)
-    wide = np.pad(correlation, [(side, side) for side in patch])
+    places = np.indices(shape).reshape(len(shape), -1)
+    wide = np.pad(correlation, [(side, side) for side in shape])
     entries = wide[tuple(np.subtract.outer(at, at) + n // 2 for at, n in zip(places, wide.shape, strict=True))]
     powers, axes = np.linalg.eigh(entries)
     return np.pad(axes * np.maximum(powers, _LEAST_POWER) @ axes.T, [(0, 0), (0, padded(len(axes)) - len(axes))])
+
+
+def _by_flat_distance(correlation: Array, space: Shape) -> Array:
+    """The correlation of two samples by their distance in the flattened image, with a last entry of 0 for the rest."""
+    lags = [np.arange(side) - side // 2 for side in correlation.shape]
+    distances = flat_offsets(lags, space)
+    table = np.append(np.bincount(distances[distances >= 0], correlation.ravel()[distances >= 0]), 0.0)
+    # A correlation that was cut short can have a spectrum that dips below 0, which white noise fills.
+    centred = np.fft.ifftshift(np.pad(correlation, [(side, side) for side in correlation.shape]))
+    table[0] += max(0.0, _LEAST_POWER - np.fft.rfftn(centred).real.min())
+    return table

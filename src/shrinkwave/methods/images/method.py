@@ -1,47 +1,66 @@
-"""Run a recipe of stages over the tiles of each image."""
+"""Run a recipe over the tiles of each image or volume."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from shrinkwave._native import threads
-from shrinkwave._types import Array
+from shrinkwave._types import Array, Shape
 from shrinkwave.methods.base import Outcome
-from shrinkwave.methods.images.canvas import Stage
-from shrinkwave.methods.images.colours import Components
-from shrinkwave.methods.images.tiles import Tile, tiles
+from shrinkwave.methods.images.channels import PrincipalComponents
+from shrinkwave.methods.images.noisy import Pass, run_passes
+from shrinkwave.methods.images.recipes import QUICK
+from shrinkwave.methods.images.uneven import even_out
 from shrinkwave.noise.field import NoiseField
+from shrinkwave.tiling import Tile, Tiling, box_sides
 
+_TILE_SAMPLES = {2: 512**2, 3: 90**3}  # larger tiles spend less on their overlap, and take more memory on each thread
+_GUARD = {2: 6, 3: 2}
+_FADE = {2: 20, 3: 6}
+_FULL_SIZE_CHANNELS = 16  # with more channels, tiles shrink to hold no more samples
 _LARGEST_NOISE = 6.0  # in standard deviations
 
 
 @dataclass(frozen=True)
 class ImageMethod:
-    """A method for images and volumes, with a recipe for each number of axes."""
+    """A method for images and volumes. It has a recipe for each number of axes, in "white" and "correlated" noise."""
 
     description: str
-    recipes: Mapping[int, Stage]
+    recipes: Mapping[tuple[int, str], Sequence[Pass]]
 
     textbook = False
 
     def apply(self, stack: Array, noise: NoiseField, explain: bool = False) -> Outcome:
         """See `Method.apply`."""
-        estimate = np.empty_like(stack)
-        # Vectors run along the last axis, so the longest goes there.
-        order = np.argsort(stack.shape[2:], kind="stable")
-        source, target, level = (array.transpose(0, 1, *order + 2) for array in (stack, estimate, noise.level))
-        noise = NoiseField(level, None if noise.correlation is None else noise.correlation.transpose(order))
+        axes = stack.ndim - 2
+        recipe = self.recipes[axes, "white" if noise.correlation is None else "correlated"]
+        order = np.argsort(stack.shape[2:], kind="stable")  # vectors run along the last axis, so the longest goes there
 
-        def denoise(tile: Tile) -> None:
-            components = Components(source[tile.window][0], noise[tile.window])
-            denoised = self.recipes[len(order)].refine(components.canvas, components.canvas.noisy)
-            removed = components.removed(denoised)[tile.inner]
-            target[tile.core] = source[tile.core] - _plausible(removed, noise[tile.core].level)
+        def removed(tile: Tile) -> Array:
+            local = noise[tile.window]
+            correlation = None if local.correlation is None else _reorder(local.correlation, order)
+            local = NoiseField(_reorder(local.level, order), correlation)
+            components = PrincipalComponents(_reorder(stack[tile.window][0], order), local)
+            estimate = run_passes(recipe, even_out(components.image, QUICK[axes]))
+            return _reorder(_plausible(components.removed(estimate), local.level), np.argsort(order))
 
         with threads.serial_blas():
-            threads.run(denoise, tiles(source.shape))
-        return Outcome(estimate, self.description)
+            estimate = _tiling(stack.shape).run(removed, stack.dtype)
+        return Outcome(np.subtract(stack, estimate, out=estimate), self.description)
+
+
+def _tiling(shape: Shape) -> Tiling:
+    """Tiles of one item with all its channels."""
+    channels, axes = shape[1], len(shape) - 2
+    sides = box_sides(shape[2:], _TILE_SAMPLES[axes] * min(1.0, _FULL_SIZE_CHANNELS / channels))
+    return Tiling.of(shape, (1, channels, *sides), [_GUARD[axes]] * axes, [_FADE[axes]] * axes)
+
+
+def _reorder(array: Array, order: Array) -> Array:
+    """The array with its last axes in this order."""
+    kept = array.ndim - len(order)
+    return array.transpose(*range(kept), *order + kept)
 
 
 def _plausible(removed: Array, level: Array) -> Array:

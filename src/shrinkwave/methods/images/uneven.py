@@ -1,36 +1,32 @@
-"""Even out a noise level that jumps from sample to sample, as error bars may: the stages take one level per block."""
+"""Even out a noise level that jumps from sample to sample, as error bars may: a block or a patch has only one level."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
 from shrinkwave._types import Array
-from shrinkwave.methods.images.canvas import Canvas, Stage, run_stages, smooth
+from shrinkwave.methods.images.noisy import NoisyImage, Pass, run_passes, smooth
 
 _SPREAD = 3.0  # the most variance that a sample keeps, over its neighbours' harmonic mean: less discards more data
 _SMOOTHINGS = 2  # set the size of the neighbourhood
 _SIGNIFICANT = 4.5  # a sample that stands out by more of its own standard deviations is signal, such as a star
-_ROUNDS = 3  # each costs a pass of the quick stages
+_ROUNDS = 3  # each costs a run of the passes
 
 
-@dataclass(frozen=True)
-class Evened:
-    """Run `stages` after drawing each sample that is far noisier than its neighbours towards a `quick` estimate."""
+def even_out(image: NoisyImage, passes: Sequence[Pass]) -> NoisyImage:
+    """The image with each sample that is far noisier than its neighbours drawn towards the estimate of `passes`."""
+    axes = list(range(-len(image.space), 0))
+    local = 1 / smooth(1 / image.variance, axes, _SMOOTHINGS)
+    variance = np.minimum(image.variance, _SPREAD * local)
+    if np.array_equal(variance, image.variance):
+        return image
 
-    quick: tuple[Stage, ...]
-    stages: tuple[Stage, ...]
+    def drawn_towards(estimate: Array) -> NoisyImage:
+        gap = image.values - estimate
+        kept = np.where(gap**2 > _SIGNIFICANT**2 * image.variance, gap, variance / image.variance * gap)
+        return NoisyImage(estimate + kept, variance, image.correlation)
 
-    def refine(self, canvas: Canvas, pilot: Array) -> Array:
-        axes = list(range(-len(canvas.space), 0))
-        local = 1 / smooth(1 / canvas.variance, axes, _SMOOTHINGS)
-        variance = np.minimum(canvas.variance, _SPREAD * local)
-        if np.array_equal(variance, canvas.variance):
-            return run_stages(self.stages, canvas, pilot)
-        trust = variance / canvas.variance
-        estimate = local * smooth(canvas.noisy / canvas.variance, axes, _SMOOTHINGS)
-        for stages in (*[self.quick] * _ROUNDS, self.stages):
-            gap = canvas.noisy - estimate
-            kept = np.where(gap**2 > _SIGNIFICANT**2 * canvas.variance, gap, trust * gap)
-            even = Canvas(estimate + kept, variance, canvas.correlation)
-            estimate = run_stages(stages, even, even.noisy)
-        return estimate
+    even = drawn_towards(local * smooth(image.values / image.variance, axes, _SMOOTHINGS))
+    for _ in range(_ROUNDS):
+        even = drawn_towards(run_passes(passes, even))
+    return even

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from shrinkwave._types import Array
-from shrinkwave.methods.images.canvas import Canvas
+from shrinkwave.methods.images.noisy import NoisyImage
 from shrinkwave.noise.field import NoiseField
 
 _SINGLE_RANGE = 1000.0  # in standard deviations: beyond it, single precision loses the noise in a Gram matrix
@@ -15,7 +15,7 @@ _LAG = 2  # of the differences that set the axes: longer ones hold more signal, 
 _PROBES = 1 << 14  # samples that settle the channels' medians and covariance
 
 
-class Components:
+class PrincipalComponents:
     """The principal components of a tile of shape (channels, *space), after each channel is divided by its noise.
 
     The two parts of a complex channel count as two channels, so a change of phase turns the axes with the data.
@@ -32,17 +32,17 @@ class Components:
             scaled = np.clip((channels - _middles(channels).astype(float)) / self._units, -_LARGEST, _LARGEST)
             variances = np.clip(levels / self._units, _QUIETEST, 1 / _QUIETEST) ** 2
         self._axes = _principal_axes(scaled)
-        components, variances = self._axes @ scaled, self._axes**2 @ variances
+        components, variances = np.dot(self._axes, scaled), np.dot(self._axes**2, variances)
         components -= components.mean(axis=1, keepdims=True)
         variances *= _overfit(components, variances)
         dtype = np.float32 if np.ptp(components) <= _SINGLE_RANGE * math.sqrt(variances.min()) else np.float64
         components, variances = components.reshape(tile.shape), variances.reshape(level.shape)
-        self.canvas = Canvas(components.astype(dtype), variances.astype(dtype), noise.correlation)
+        self.image = NoisyImage(components.astype(dtype), variances.astype(dtype), _mixed(noise, self._axes))
 
     def removed(self, estimate: Array) -> Array:
         """What this estimate of the components takes from each channel, in the channel's units."""
-        change = (self.canvas.noisy - estimate).reshape(len(estimate), -1)
-        channels: Array = (self._units * (self._axes.T @ change)).reshape(estimate.shape)
+        change = (self.image.values - estimate).reshape(len(estimate), -1)
+        channels: Array = (self._units * np.dot(self._axes.T, change)).reshape(estimate.shape)
         half = len(channels) // 2
         return channels[:half] + 1j * channels[half:] if self._complex else channels
 
@@ -61,6 +61,14 @@ def _overfit(components: Array, variances: Array) -> Array:
     powers = components.var(axis=1, keepdims=True) / variances.mean(axis=1, keepdims=True)
     edge = (1 + math.sqrt((len(components) - 1) / components.shape[1])) ** 2
     return np.where(powers < edge, np.maximum(powers, 1.0), 1.0)
+
+
+def _mixed(noise: NoiseField, axes: Array) -> Array | None:
+    """The autocorrelation of each component. What the components then share with each other is left out."""
+    if noise.correlation is None:
+        return None
+    each = noise.correlation if noise.by_channel else noise.correlation[None]
+    return np.tensordot(axes**2, each[np.arange(len(axes)) % len(each)], 1)
 
 
 def _principal_axes(rows: Array) -> Array:
