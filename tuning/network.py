@@ -7,11 +7,12 @@ from shrinkwave.noise.network import WEIGHTS, activations
 UNAVOIDABLE = 0.03  # the share of the noise that a real filter leaves even where an ideal one leaves none
 
 
-def shrinkage_risk(guess, noise, clean, shares, caution=1.0):
+def shrinkage_risk(guess, noise, clean, shares, caution=1.0, cells=None):
     """The logarithm of each case's risk over that of knowing the noise, and the gradient of the loss in `guess`.
 
     `guess` and `noise` are log powers of shape (cases, bands). `clean`, of shape (cases, bands, cells), holds the
     powers of typical coefficients of the clean data, and `shares` each band's share of all coefficients.
+    The cells stand for equal shares of their band, or for those in `cells`.
     A coefficient is multiplied by 1 − guess / (clean + noise), or by 0 if that is negative.
     The loss adds `caution` times a charge on ending further from the truth than the input was.
     """
@@ -19,12 +20,13 @@ def shrinkage_risk(guess, noise, clean, shares, caution=1.0):
     total = clean + power[..., None]
     removed = np.minimum(np.exp(np.minimum(guess, noise + 25))[..., None] / total, 1)
     kept, lost = (1 - removed) * power[..., None], removed * clean
-    cells = np.full(clean.shape[-1], 1 / clean.shape[-1], clean.dtype)
+    cells = np.full(clean.shape[-1], 1 / clean.shape[-1], clean.dtype) if cells is None else cells
     given = power @ shares
     risk = ((removed * lost + (1 - removed) * kept) @ cells) @ shares + UNAVOIDABLE * given
     least = ((clean / total) @ cells * power) @ shares + UNAVOIDABLE * given
     slope = 2 * (((lost - kept) * removed * (removed < 1)) @ cells) * shares
-    return np.log(risk / least), slope * (1 / risk + caution * (risk > given) / np.sqrt(risk * given))[:, None]
+    charge = caution * (risk > given) * np.minimum(np.sqrt(risk / given), 2)
+    return np.log(risk / least), slope * ((1 + charge) / risk)[:, None]
 
 
 def distance(miss, rounding=0.1):

@@ -46,7 +46,7 @@ def smooth(rng, n):
             return np.exp(-between(rng, 0.5, 20) * (t + 1))
         case 2:
             return np.sin(between(rng, 1, max(n / 12, 2)) * t + rng.uniform(0, 7))
-    return drift(rng, n, between(rng, min(40, n / 2), 2 * n))
+    return drift(rng, n, between(rng, min(40, n / 2), 2 * n) if rng.random() < 0.8 else between(rng, 15, 60))
 
 
 def steps(rng, n):

@@ -7,7 +7,7 @@ import numpy as np
 from shrinkwave._types import Array
 
 _FLAT = 0.08  # a log spectrum with a smaller standard deviation costs under 1% of the error if it is called white
-_GRID = 2048  # frequencies around the circle, and so the longest memory in samples
+_GRID = 2048  # frequencies around the circle: the longest memory is half as many samples
 _TAIL = 1e-4  # the share of a filter's energy that may be cut off
 
 
@@ -43,17 +43,18 @@ def faded(logs: Array, shares: Array) -> Array:
     return shrunk
 
 
-def autocorrelation(logs: Array, centres: Array) -> Array:
-    """The autocorrelations, padded with zeros to one length, of signals with these log powers at these frequencies.
+def autocorrelation(logs: Array, centres: Array, length: int) -> Array:
+    """The autocorrelations, padded alike with zeros, for signals of this length with these log powers at `centres`.
 
     `logs` has the shape (rows, bands). Each result belongs to a finite filter, so its spectrum is nowhere negative.
     """
-    frequencies = np.fft.rfftfreq(_GRID)
-    between = np.array([np.interp(frequencies, centres, unit) for unit in np.eye(len(centres))])
+    grid = min(max(1 << length.bit_length(), 128), _GRID)
+    place = np.interp(np.fft.rfftfreq(grid), centres, np.arange(len(centres)))
+    between = np.maximum(1 - np.abs(place - np.arange(len(centres))[:, None]), 0)
     taps = np.fft.irfft(np.exp((logs - logs.max(-1, keepdims=True)) @ between / 2))
-    beyond = np.cumsum(taps[:, _GRID // 2 :: -1] ** 2, -1)[:, ::-1]
-    reach = np.minimum((beyond[:, 1:] > _TAIL * beyond[:, :1]).sum(-1, keepdims=True), _GRID // 4 - 1)
-    lags = np.abs(np.fft.fftfreq(_GRID, 1 / _GRID))
+    beyond = np.cumsum(taps[:, grid // 2 :: -1] ** 2, -1)[:, ::-1]
+    reach = np.minimum((beyond[:, 1:] > _TAIL * beyond[:, :1]).sum(-1, keepdims=True), grid // 4 - 1)
+    lags = np.minimum(np.arange(grid), np.arange(grid, 0, -1))
     covariance = np.fft.irfft(np.fft.rfft(taps * (lags <= reach)).real ** 2) * (lags <= 2 * reach)
     longest = 2 * reach.max()
     correlation: Array = covariance[:, np.abs(np.arange(-longest, longest + 1))] / covariance[:, :1]
