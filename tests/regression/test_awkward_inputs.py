@@ -154,7 +154,7 @@ def unit_bound(magnitude, threshold, _):
         ({"X": sparse.eye_array(100) * np.inf}, "X contains infinity"),
         ({"X": np.ma.masked_less(np.eye(100), 1)}, "X has masked"),
         ({"X": np.full((100, 8), "a")}, "X must hold numbers"),
-        ({"X": pd.DataFrame({"a": ["x"] * 100})}, "X must hold numbers"),
+        ({"X": pd.DataFrame({"a": ["x", 1] * 50})}, "mixes numbers and text"),
         ({"X": np.ones(100)}, "X has shape"),
         ({"X": np.ones((100, 0))}, "X has shape"),
         ({"X": 1e-300 * np.eye(100), "y": 1e300 * np.arange(100)}, "too large for double"),

@@ -284,8 +284,8 @@ def test_a_crowded_sparse_design_gives_the_dense_fit(simulate, rng, shape):
 
 def test_a_full_working_set_makes_room(simulate, kkt, monkeypatch):
     X, y = simulate(200, 3000)
-    monkeypatch.setattr("shrinkwave.regression.designs.base.Design.shelf_limit", 400)
-    monkeypatch.setattr("shrinkwave.regression.solvers.columns._descend", None)
+    monkeypatch.setattr("shrinkwave.regression.designs.base.Design.gram_limit", 400)
+    monkeypatch.setattr("shrinkwave.regression.solvers.columns._Model", None)
     assert kkt(X, y, path(X, y, "mcp"), "mcp") <= 1e-6
 
 

@@ -120,9 +120,9 @@ def _fit(
     if how in ("bic", "sure"):
         selection = regression.select(X, y, criterion="bic" if how == "bic" else "sure", noise=noise, **options)
     else:
-        from shrinkwave.regression.folds import shuffled_folds
+        from shrinkwave.regression.splits import fold_numbers
 
-        cv = shuffled_folds(len(y), folds)
+        cv = fold_numbers(len(y), folds)
         selection = regression.cross_validate(X, y, cv=cv, choice="min" if how == "cv" else "1se", **options)
     return selection.path, selection.index, selection
 

@@ -1,4 +1,4 @@
-"""Sparse linear regression: the LASSO, the adaptive LASSO, SCAD, MCP, and the penalty of any continuous rule."""
+"""Sparse regression of measurements, classes, counts and survival, under the penalty of any continuous rule."""
 
 import lazy_loader
 

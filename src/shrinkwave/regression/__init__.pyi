@@ -1,4 +1,10 @@
 from .criteria import select as select
+from .estimators import SparseClassifier as SparseClassifier
+from .estimators import SparseClassifierCV as SparseClassifierCV
+from .estimators import SparseCoxRegressor as SparseCoxRegressor
+from .estimators import SparseCoxRegressorCV as SparseCoxRegressorCV
+from .estimators import SparsePoissonRegressor as SparsePoissonRegressor
+from .estimators import SparsePoissonRegressorCV as SparsePoissonRegressorCV
 from .estimators import SparseRegressor as SparseRegressor
 from .estimators import SparseRegressorCV as SparseRegressorCV
 from .folds import cross_validate as cross_validate
@@ -8,3 +14,5 @@ from .orthogonal import trigonometric_design as trigonometric_design
 from .paths import Path as Path
 from .paths import path as path
 from .selection import Selection as Selection
+from .stability import Stability as Stability
+from .stability import stability_selection as stability_selection

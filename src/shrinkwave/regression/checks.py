@@ -1,25 +1,100 @@
 """Bring a caller's arrays to a plain form, or say what is wrong with them."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from shrinkwave._types import Array
-from shrinkwave.regression.designs import Design, Matrix, as_design
+from shrinkwave.regression.designs import Matrix
 
 
-def checked_design(X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, fit_intercept: bool) -> Design:
-    """The design of a caller's data, which are never written to."""
-    X = checked_matrix(X)
-    response = _reals(y, "y")
-    if response.shape not in ((X.shape[0],), (X.shape[0], 1)):
-        raise ValueError(f"y has shape {response.shape}, and must hold one value for each of X's {X.shape[0]} rows.")
-    _require_finite(response, "y")
-    weights = checked_weights(sample_weight, "sample_weight", X.shape[0], "rows")
+def checked_row_weights(sample_weight: ArrayLike | None, rows: int) -> Array:
+    """The rows' weights, of which the largest is 1."""
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = checked_weights(sample_weight, "sample_weight", rows, "rows")
     _require_finite(weights, "sample_weight")
     if not weights.any():
         raise ValueError("sample_weight is zero for every row. At least one weight must be above zero.")
-    return as_design(X, response.flatten(), weights / weights.max(), bool(fit_intercept))
+    scaled: Array = weights / weights.max()
+    return scaled
+
+
+def checked_vector(values: ArrayLike, name: str, rows: int) -> Array:
+    """A finite number for each row."""
+    vector = _one_a_row(_reals(values, name), name, rows)
+    _require_finite(vector, name)
+    return vector
+
+
+def checked_offset(offset: ArrayLike, rows: int, predictors: int) -> Array:
+    """A number for each row, or shape (classes, rows) if there is a linear predictor for each class."""
+    values = _reals(offset, "offset")
+    if values.ndim == 0:
+        values = np.full((rows, predictors), values)
+    if predictors == 1:
+        return checked_vector(values, "offset", rows)
+    if values.shape != (rows, predictors):
+        raise ValueError(f"offset has shape {values.shape}, and needs {rows} rows with a column for each class.")
+    _require_finite(values, "offset")
+    return np.ascontiguousarray(values.T)
+
+
+def with_offset(link: Array, offset: ArrayLike | None, needed: bool) -> Array:
+    """Predictions of shape (rows,) or (rows, classes), plus their offset."""
+    if offset is None and needed:
+        raise ValueError("The model was fitted with an offset. Give these rows' offset, or offset=0 to leave it out.")
+    return link if offset is None else link + checked_offset(offset, len(link), link[0].size).T
+
+
+def checked_labels(y: ArrayLike, rows: int) -> Array:
+    """A label for each row: all numbers, or all text."""
+    labels = _one_a_row(np.asarray(y), "y", rows)
+    if labels.dtype.kind in "fc" or np.ma.is_masked(y):
+        checked_vector(y, "y", rows)
+    if labels.dtype.kind == "O" and not all(isinstance(label, str) for label in labels):
+        if any(isinstance(label, str) for label in labels):
+            odd = next(label for label in labels if not isinstance(label, str))
+            raise ValueError(f"y holds {odd!r} among its text labels. Drop those rows, or give them a label.")
+        checked_vector(labels, "y", rows)
+        return np.array(labels.tolist())
+    return labels
+
+
+def checked_survival(y: ArrayLike, rows: int) -> Array:
+    """The columns time and event, from two columns or from a record array such as scikit-survival's."""
+    table = np.asarray(y)
+    if names := table.dtype.names:
+        table = np.column_stack([table[name] for name in sorted(names, key=lambda name: table[name].dtype == bool)])
+    if table.shape != (rows, 2):
+        raise ValueError(f"y has shape {table.shape}, and needs {rows} rows with the two columns time and event.")
+    table = _reals(table if names else y, "y")
+    _require_finite(table, "y")
+    if (odd := table[(table[:, 1] != 0) & (table[:, 1] != 1), 1]).size:
+        raise ValueError(f"y's second column holds {odd[0]:g}. It must be 1 for an event and 0 for a censored time.")
+    return table
+
+
+def checked_bounds(bounds: Any, count: int) -> tuple[Array, Array]:
+    """The least and the greatest value of each of `count` coefficients."""
+    try:
+        ends = [unset if end is None else end for end, unset in zip(bounds, (-np.inf, np.inf), strict=True)]
+        low, high = (np.broadcast_to(np.asarray(end, float), count) for end in ends)
+    except (TypeError, ValueError):
+        raise ValueError(f"bounds must be (lower, upper), each a number or one for each of {count} columns.") from None
+    if not ((low <= 0) & (high >= 0)).all():
+        raise ValueError(f"bounds={bounds!r} must hold 0 between them, since the path starts there.")
+    return low, high
+
+
+def checked_groups(labels: ArrayLike, count: int) -> Array:
+    """The number of each of `count` columns' group."""
+    if np.shape(labels) != (count,):
+        raise ValueError(f"column_groups has shape {np.shape(labels)}, and needs a label for each of {count} columns.")
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in np.asarray(labels).tolist()])
 
 
 def checked_matrix(X: Matrix) -> Matrix:
@@ -60,6 +135,12 @@ def checked_alphas(alphas: ArrayLike) -> Array:
     if not (valid := (values >= 0) & (values < np.inf)).all():
         raise ValueError(f"alpha={values[~valid][0]} must be finite and not negative.")
     return values
+
+
+def _one_a_row(values: Array, name: str, rows: int) -> Array:
+    if values.shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"{name} has shape {values.shape}, and must hold one value for each of X's {rows} rows.")
+    return values.flatten()
 
 
 def _reals(values: ArrayLike, name: str) -> Array:

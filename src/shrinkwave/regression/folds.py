@@ -1,6 +1,6 @@
 """Choose alpha by cross-validation. A fold is the same data under other row weights, so X is not copied."""
 
-from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, Unpack
 
@@ -9,20 +9,25 @@ from numpy.typing import ArrayLike
 
 from shrinkwave._native import threads
 from shrinkwave._types import Array
+from shrinkwave.regression.concordance import concordance
 from shrinkwave.regression.designs import Design, Matrix
-from shrinkwave.regression.paths import Path, posed, warn_if_short
+from shrinkwave.regression.losses import FAMILIES, Loss
+from shrinkwave.regression.paths import Path
 from shrinkwave.regression.pilot import as_problem
+from shrinkwave.regression.preparation import prepared, warn_if_short
+from shrinkwave.regression.problem import Problem
 from shrinkwave.regression.selection import Selection, in_squared_units, simplest_within
-from shrinkwave.regression.settings import Options, Settings
+from shrinkwave.regression.settings import Options, Settings, require_count
+from shrinkwave.regression.splits import usable_splits
 from shrinkwave.rules import Rule
 
-_FOLDS = 10
 _THREADED_SIZE = 20_000  # stored values of X: smaller folds spend their time in Python, where threads only queue
-_PIECE = 1 << 20  # elements of X, or of its predictions, that are held at once while scoring
+_PIECE = 1 << 19  # elements of X, or of its predictions, that are held at once while scoring
+_NAMES = {"deviance": "deviance", "error": "error rate", "auc": "AUC", "concordance": "concordance"}
 
 
 class _Score(NamedTuple):
-    errors: Array
+    values: Array
     weight: float
     shortfall: float
 
@@ -35,24 +40,33 @@ def cross_validate(
     *,
     cv: Any = None,
     choice: Literal["min", "1se"] = "min",
+    scoring: str = "deviance",
     groups: ArrayLike | None = None,
+    seed: int = 0,
     sample_weight: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
     workers: int | None = None,
     **options: Unpack[Options],
 ) -> Selection:
-    """Fit a path, and choose its alpha by the squared error on held-out rows.
+    """Fit a path, and choose its alpha by its score on held-out rows.
 
     Each fold is standardised by its own training rows, and the adaptive LASSO's pilot is fitted to those alone.
+    A fold is passed over if its training rows lack a class or have no event, or if its score is undefined.
 
     Parameters
     ----------
-    X, y, penalty, alphas, workers, **options
+    X, y, penalty, alphas, offset, workers, **options
         As for `path`. A whole number for `alphas` is their count, as in scikit-learn.
     cv
-        A scikit-learn splitter, pairs of training and test rows, or a number of consecutive folds.
-        The default is 10 shuffled folds, the same ones in every call.
+        A fold number for each row, a scikit-learn splitter, pairs of training and test rows, or a number of
+        consecutive folds, stratified for classes. The default is 10 shuffled folds, even in classes and events.
     choice
-        "min" takes the least error. "1se" takes the largest alpha within one standard error of it.
+        "min" takes the best score. "1se" takes the largest alpha within one standard error of it.
+    scoring
+        "deviance", which is the squared error for least squares; "error" for classes; "auc" for two classes; or
+        "concordance" for survival.
+    seed
+        Of the default folds.
     groups
         A label for each row, for the splitter. Without a splitter, no group is divided between folds.
     sample_weight
@@ -63,60 +77,63 @@ def cross_validate(
     if isinstance(alphas, Integral):
         alphas, options["n_alphas"] = None, int(alphas)
     settings = Settings(penalty, **options)
-    with posed(X, y, sample_weight, settings, alphas, workers) as (problem, grid):
-        design = problem.design
-        splits = _usable(_split(design, cv, groups), design)
-        fits, shortfall = problem.solve(grid)
-        with threads.limit(None if design.X.size >= _THREADED_SIZE else 1):
-            folds = threads.run(lambda split: _score(design, settings, grid, *split), splits)
+    if scoring not in (offered := FAMILIES[settings.family or "gaussian"].scorings):
+        raise ValueError(f"scoring={scoring!r} does not apply to this family. Use {' or '.join(offered)}.")
+    require_count("seed", seed, least=0)
+    with prepared(X, y, sample_weight, offset, settings, alphas, workers) as given:
+        problem, datafit = given.problem, given.problem.datafit
+        splits = usable_splits(datafit, cv, groups, seed)
+        solution = problem.solve(given.alphas)
+        fits, shortfall = Path.of(given, solution), solution.shortfall
+        del solution
+        with threads_for(problem.design):
+            folds = threads.run(lambda split: _score(problem, fits.alphas, scoring, *split), splits)
     warn_if_short(max(shortfall, *(fold.shortfall for fold in folds)), settings)
-    errors, weights = np.column_stack([fold.errors for fold in folds]), [fold.weight for fold in folds]
-    scores = np.average(errors, axis=1, weights=weights)
+    if not (folds := [fold for fold in folds if not np.isnan(fold.values).any()]):
+        raise ValueError(f"No fold has test rows that {_NAMES[scoring]} can compare. Use fewer folds, or the deviance.")
+    values, weights = np.column_stack([fold.values for fold in folds]), [fold.weight for fold in folds]
+    scores = np.average(values, axis=1, weights=weights)
     separate = min(len(folds), len(folds) / sum(weights))  # folds that test the same rows again add no evidence
-    spread = np.sqrt(np.average((errors - scores[:, None]) ** 2, axis=1, weights=weights) / max(separate - 1, 1))
-    index = simplest_within(grid, scores, scores.min() + (spread[scores.argmin()] if choice == "1se" else 0.0))
-    scores, spread, errors = (in_squared_units(measure, design.y_scale) for measure in (scores, spread, errors))
-    return Selection(Path.of(problem, grid, fits, X), index, "cross-validated error", scores, spread, errors)
+    gaps = np.clip(values - scores[:, None], -1e150, 1e150)
+    spread = np.sqrt(np.average(gaps**2, axis=1, weights=weights) / max(separate - 1, 1))
+    costs = -scores if scoring in ("auc", "concordance") else scores
+    index = simplest_within(fits.alphas, costs, costs.min() + (spread[costs.argmin()] if choice == "1se" else 0.0))
+    name = "cross-validated " + ("error" if datafit.is_least_squares else _NAMES[scoring])
+    scores, spread, values = (in_squared_units(each, datafit.loss.scale) for each in (scores, spread, values))
+    return Selection(fits, index, name, scores, spread, values)
 
 
-def shuffled_folds(rows: int, count: int) -> list[tuple[Array, Array]]:
-    """Training and test rows that do not depend on how the data were sorted, and are the same in every call."""
-    folds = np.random.default_rng(0).permutation(rows) % count
-    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(min(count, rows))]
+def threads_for(design: Design) -> AbstractContextManager[None]:
+    """The limit on the threads that fit parts of this design side by side."""
+    return threads.limit(None if design.X.size >= _THREADED_SIZE else 1)
 
 
-def _split(design: Design, cv: Any, groups: ArrayLike | None) -> Iterable[tuple[Array, Array]]:
-    if len(design.y) == 1:
-        raise ValueError("X has 1 sample, and cross-validation needs at least 2.")
-    if cv is None and groups is None:
-        return shuffled_folds(len(design.y), _FOLDS)
-    if isinstance(cv, list):
-        return cv
-    from sklearn.model_selection import GroupKFold, check_cv
-
-    if groups is not None and (cv is None or isinstance(cv, Integral)):
-        cv = GroupKFold(min(_FOLDS, len(np.unique(groups))) if cv is None else cv)
-    splits: Iterable[tuple[Array, Array]] = check_cv(cv).split(design.X, design.y, groups)
-    return splits
-
-
-def _usable(splits: Iterable[tuple[Array, Array]], design: Design) -> list[tuple[Array, Array]]:
-    """The splits that have weight on both sides, as row numbers."""
-    rows, weights = np.arange(len(design.y)), design.weights
-    usable = [(rows[train], rows[test]) for train, test in splits if weights[train].any() and weights[test].any()]
-    if not usable:
-        raise ValueError("cv gives no fold with weight in both its training rows and its test rows. Use other folds.")
-    return usable
+def _score(whole: Problem, alphas: Array, scoring: str, train: Array, test: Array) -> _Score:
+    """The scores on the rows `test`. Where the fold's path ends early, its last model stands for the rest."""
+    design, loss = whole.design, whole.datafit.loss
+    counts = np.bincount(train, minlength=design.rows)
+    problem = as_problem(whole.datafit.reweighted(design.weights * counts), whole.settings)
+    _, fits, shortfall = problem.solve(alphas, hold=True)
+    columns, slopes, intercepts = problem.datafit.in_user_units(fits.members, fits.coefs)
+    test = test[design.weights[test] > 0]
+    rows, values = loss.scored_rows(test) if scoring == "deviance" else test, []
+    taken = design.X[np.ix_(rows, columns)]
+    for span in threads.spans(len(alphas), _PIECE // (loss.predictors * max(len(rows), len(columns)))):
+        part = intercepts[slice(*span), :, None]
+        links = (taken @ slopes[slice(*span)].reshape(part.size, len(columns)).T).T.reshape(*part.shape[:2], -1) + part
+        values.append(
+            loss.held_out(links, test, problem.datafit.loss)
+            if scoring == "deviance"
+            else _ranking_score(loss.reweighted(loss.weights, test), links, scoring)
+        )
+    return _Score(np.concatenate(values), design.weights[test].sum(), shortfall)
 
 
-def _score(design: Design, settings: Settings, alphas: Array, train: Array, test: Array) -> _Score:
-    """The mean squared error on the rows `test`, in variances of the whole of y."""
-    fold = design.reweighted(design.weights * np.bincount(train, minlength=len(design.y)))
-    fits, shortfall = as_problem(fold, settings).solve(alphas)
-    slopes, intercepts = fold.in_user_units(fits.columns, fits.coefs)
-    total, weight = np.zeros(len(alphas)), design.weights[test].sum()
-    for span in threads.spans(len(test), _PIECE // max(slopes.shape)):
-        rows = test[slice(*span)]
-        misses = design.X[np.ix_(rows, fits.columns)] @ slopes.T + intercepts - design.y[rows, None]
-        total += design.weights[rows] @ np.square(misses / design.y_scale)
-    return _Score(total / weight, weight, shortfall)
+def _ranking_score(loss: Loss, links: Array, scoring: str) -> Array:
+    """The error rate, the AUC or the concordance of each of `links`."""
+    links = links + loss.base_link
+    if scoring == "error":
+        rates: Array = ((links.argmax(axis=1) if loss.predictors > 1 else links[:, 0] > 0) != loss.y) @ loss.weights
+        return rates
+    time, event = (-loss.y, loss.y) if scoring == "auc" else loss.y.T
+    return concordance(time, event, loss.weights, links[:, 0])

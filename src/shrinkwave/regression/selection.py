@@ -1,11 +1,13 @@
 """A path, and the alpha that was chosen on it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shrinkwave._types import Array
+from shrinkwave.regression.designs import Matrix
 from shrinkwave.regression.paths import Path
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ class Selection:
     criterion
         What the scores are.
     scores
-        One for each alpha, in the squared units of y. Lower is better.
+        One for each alpha. Lower is better, except for AUC and concordance.
     standard_errors
         Of the scores. From cross-validation only.
     fold_scores
@@ -35,7 +37,7 @@ class Selection:
     dof
         Each fit's degrees of freedom, with the intercept's. From SURE and BIC only.
     noise
-        The noise's standard deviation. From SURE and BIC only.
+        The noise's standard deviation. From SURE and BIC, for least squares only.
     """
 
     path: Path
@@ -55,12 +57,22 @@ class Selection:
     @property
     def coef(self) -> Array:
         """The chosen model's coefficients."""
-        return np.array(self.path.coefs[self.index])
+        return self.path.coef_at(self.index)
 
     @property
-    def intercept(self) -> float:
-        """The chosen model's intercept."""
-        return float(self.path.intercepts[self.index])
+    def intercept(self) -> Any:
+        """The chosen model's intercept, or one for each class."""
+        return self.path.intercept_at(self.index)
+
+    @property
+    def at_end(self) -> bool:
+        """Whether the choice is the smallest alpha, or the largest short of `alpha_max`: the best may lie beyond."""
+        alphas = self.path.alphas
+        return bool(0 < self.alpha == alphas.min() or alphas.max() == self.alpha < self.path.alpha_max)
+
+    def predict(self, X: Matrix, offset: ArrayLike | None = None, *, link: bool = False) -> Array:
+        """The chosen model's predictions, as in `Path.predict`."""
+        return self.path.predict_at(slice(self.index, self.index + 1), X, offset, link)[:, 0]
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the scores against alpha, with the choice and the models' sizes."""
@@ -73,14 +85,14 @@ class Selection:
 
     def __repr__(self) -> str:
         return (
-            f"Selection(alpha={self.alpha:.4g}, {np.count_nonzero(self.coef)} of {len(self.coef)} columns, "
-            f"{self.criterion} {self.scores[self.index]:.4g})"
+            f"Selection(alpha={self.alpha:.4g}, {self.path.n_nonzero[self.index]} of {len(self.path.scales)} columns, "
+            f"{self.criterion} {self.scores[self.index]:.4g}{', at the end of the grid' * self.at_end})"
         )
 
 
 def simplest_within(alphas: Array, scores: Array, bound: float) -> int:
-    """The place of the largest alpha whose score is at most `bound`. Scores must not be negative."""
-    return int(np.where(scores <= bound * (1 + _TIE), alphas, -1.0).argmax())
+    """The place of the largest alpha whose score is at most `bound`."""
+    return int(np.where(scores <= bound + _TIE * abs(bound), alphas, -1.0).argmax())
 
 
 def in_squared_units(scores: Array, unit: float) -> Array:

@@ -1,16 +1,18 @@
 """The options that every fit shares, checked once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral, Real
-from typing import TypedDict
+from typing import Any, Self, TypedDict
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from shrinkwave._types import Array
-from shrinkwave.regression.checks import checked_weights
+from shrinkwave.regression.checks import checked_bounds, checked_groups, checked_weights
 from shrinkwave.regression.designs import Design
+from shrinkwave.regression.losses import FAMILIES
 from shrinkwave.rules import RULES, Rule, Soft
 
 _ALIASES = {"lasso": "soft", "adaptive": "soft"}
@@ -21,9 +23,14 @@ _LARGEST_POWER = 20.0  # beyond this the adaptive weights leave the range of dou
 class Options(TypedDict, total=False):
     """The keyword arguments that are passed on to `path`."""
 
+    family: str | None
     gamma: float | None
+    l1_ratio: float
     ridge: float
     penalty_weights: ArrayLike | None
+    column_groups: ArrayLike | None
+    bounds: tuple[ArrayLike | None, ArrayLike | None] | None
+    relax: float
     fit_intercept: bool
     standardize: bool
     n_alphas: int
@@ -37,9 +44,14 @@ class Settings:
     """A penalty and its options. `path` describes each."""
 
     penalty: str | Rule = "lasso"
+    family: str | None = None
     gamma: float | None = None
+    l1_ratio: float = 1.0
     ridge: float = 0.0
     penalty_weights: ArrayLike | None = None
+    column_groups: ArrayLike | None = None
+    bounds: tuple[Any, Any] | None = None
+    relax: float = 0.0
     fit_intercept: bool = True
     standardize: bool = True
     n_alphas: int = 100
@@ -48,13 +60,16 @@ class Settings:
     max_iter: int = 100_000
 
     def __post_init__(self) -> None:
+        if self.family is not None and not (isinstance(self.family, str) and self.family in FAMILIES):
+            raise ValueError(f"family={self.family!r} is unknown. Use one of {', '.join(FAMILIES)}.")
+        for name in ("l1_ratio", "relax"):
+            require_between(name, getattr(self, name), 0, math.nextafter(1, 2), "from 0 to 1")
         require_between("ridge", self.ridge, 0, math.inf, "a finite number from 0 up")
         require_between("tol", self.tol, math.ulp(0), 1, "above 0 and below 1")
         if self.alpha_min_ratio is not None:
             require_between("alpha_min_ratio", self.alpha_min_ratio, math.ulp(0), 1, "above 0 and below 1")
         for name in ("n_alphas", "max_iter"):
-            if not isinstance(count := getattr(self, name), Integral) or count < 1:
-                raise ValueError(f"{name}={count!r} must be a whole number from 1 up.")
+            require_count(name, getattr(self, name))
         for name in ("fit_intercept", "standardize"):
             if getattr(self, name) not in (True, False):
                 raise ValueError(f"{name}={getattr(self, name)!r} must be True or False.")
@@ -96,6 +111,34 @@ class Settings:
         """The penalty weight of each of `count` columns."""
         return checked_weights(self.penalty_weights, "penalty_weights", count, "columns")
 
+    def column_bounds(self, count: int) -> tuple[Array, Array]:
+        """The least and the greatest coefficient of each of `count` columns."""
+        return checked_bounds((None, None) if self.bounds is None else self.bounds, count)
+
+    def group_labels(self, count: int) -> Array | None:
+        """The number of each of `count` columns' group, if there are groups."""
+        if self.column_groups is None:
+            return None
+        labels, weights = checked_groups(self.column_groups, count), self.column_weights(count)
+        kept, shared = weights < np.inf, np.zeros(count)
+        shared[labels[kept]] = weights[kept]
+        if (shared[labels] != weights)[kept].any():
+            raise ValueError("penalty_weights differ within a group. Give all of its columns one weight.")
+        if (bounded := np.isfinite(self.column_bounds(count)).any(axis=0) & (np.bincount(labels)[labels] > 1)).any():
+            raise ValueError(
+                f"bounds limit column {bounded.argmax()}, which is in a group or is a label's indicator. "
+                "Give bounds for each column, and infinite ones for those."
+            )
+        return labels
+
+    def encoded(self, sources: Array) -> Self:
+        """The settings for columns that came from the caller's columns `sources`. Those of one source are a group."""
+        count = int(sources[-1]) + 1
+        labels = sources if self.column_groups is None else checked_groups(self.column_groups, count)[sources]
+        low, high = (ends[sources] for ends in self.column_bounds(count))
+        bounds, weights = None if self.bounds is None else (low, high), self.column_weights(count)[sources]
+        return replace(self, column_groups=labels, bounds=bounds, penalty_weights=weights)
+
     def eligible(self, design: Design) -> Array:
         """Whether each column may enter: it varies, and its weight is finite."""
         return (design.scale > 0) & (self.column_weights(design.p) < math.inf)
@@ -110,6 +153,12 @@ def require_between(name: str, value: object, low: float, high: float, wanted: s
     """Refuse anything but a real number from `low` up to, and not including, `high`."""
     if not isinstance(value, Real) or not low <= float(value) < high:
         raise ValueError(f"{name}={value!r} must be {wanted}.")
+
+
+def require_count(name: str, value: object, least: int = 1) -> None:
+    """Refuse anything but a whole number from `least` up."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name}={value!r} must be a whole number from {least} up.")
 
 
 def _require_scale_free(rule: Rule) -> None:

@@ -10,6 +10,6 @@ from shrinkwave.regression.designs.sparse import SparseDesign
 __all__ = ["Design", "Matrix", "as_design"]
 
 
-def as_design(X: Matrix, y: Array, weights: Array, centred: bool) -> Design:
+def as_design(X: Matrix, weights: Array, centred: bool) -> Design:
     """The design of checked data."""
-    return (DenseDesign if isinstance(X, np.ndarray) else SparseDesign)(X, y, weights, centred)
+    return (DenseDesign if isinstance(X, np.ndarray) else SparseDesign)(X, weights, centred)

@@ -6,7 +6,7 @@ import numpy as np
 
 from shrinkwave._native import threads
 from shrinkwave._types import Array
-from shrinkwave.regression.designs.base import Design, Packed, Shelf, reciprocal
+from shrinkwave.regression.designs.base import ColumnCache, Design, Packed, reciprocal
 from shrinkwave.regression.designs.moments import condition
 from shrinkwave.regression.designs.scatter import scatter
 
@@ -32,12 +32,12 @@ class DenseDesign(Design):
             part = slice(*span)
             np.multiply(_times(weighted, self._values[:, part]), self._gain[part], out=products[:, part])
 
-        threads.run(multiply, threads.spans(self.p, max(256, _TASK // len(self.y))))
+        threads.run(multiply, threads.spans(self.p, max(256, _TASK // self.rows)))
         return products
 
     def predict(self, columns: Array, coefs: Array) -> Array:
-        fitted = np.zeros((len(coefs), len(self.y)))
-        for start, stop in threads.spans(len(columns), max(16, _PIECE // len(self.y))):
+        fitted = np.zeros((len(coefs), self.rows))
+        for start, stop in threads.spans(len(columns), max(16, _PIECE // self.rows)):
             fitted += coefs[:, start:stop] @ self.take(columns[start:stop])
         return fitted
 
@@ -48,19 +48,24 @@ class DenseDesign(Design):
         taken = self.take(columns)
         return _products(taken, taken)
 
+    def group_grams(self, groups: Array) -> Array:
+        parts = (groups[slice(*span)] for span in threads.spans(len(groups), _PIECE // (groups[0].size * self.rows)))
+        taken = (self.take(part.ravel()).reshape(*part.shape, -1) for part in parts)
+        return np.concatenate([columns @ columns.mT for columns in taken])
+
     def pack(self, columns: Array) -> Packed:
-        starts = np.arange(len(columns) + 1, dtype=np.uintp) * len(self.y)
+        starts = np.arange(len(columns) + 1, dtype=np.uintp) * self.rows
         return Packed(self.take(columns).ravel(), np.empty(0, np.uint32), starts, np.zeros(len(columns)))
 
-    def shelf(self) -> Shelf:
-        return _DenseShelf(self)
+    def cache(self) -> ColumnCache:
+        return _DenseCache(self)
 
-    def take(self, columns: Array) -> Array:
-        """`Z[:, columns].T`."""
+    def take(self, columns: Array, weighted: bool = True) -> Array:
         taken: Array = np.ascontiguousarray(self._values.T[columns])
         taken -= self._centre[columns, None]
+        if weighted or self.n < self.rows:
+            taken *= self.roots if weighted else self.roots > 0
         taken *= self._gain[columns, None]
-        taken *= self.roots
         return taken
 
     def reweighted(self, weights: Array) -> Self:
@@ -89,10 +94,10 @@ class DenseDesign(Design):
         return total
 
 
-class _DenseShelf:
+class _DenseCache:
     def __init__(self, design: DenseDesign) -> None:
         self._design = design
-        self._columns = np.empty((0, len(design.y)))
+        self._columns = np.empty((0, design.rows))
 
     def put(self, slots: Array, members: Array) -> Array:
         if len(members) > len(self._columns):

@@ -12,7 +12,9 @@ from shrinkwave._types import Array
 _TASK = 1 << 20  # elements: enough to pay for a thread
 _SAFE_SIZE = 1e80  # values within this factor of 1 can be squared
 _SAFE_OFFSET = 1e3  # a mean of this many deviations costs three digits when it is taken out after a product
-_ROUNDING = 1e-15  # a column that varies by less than this share of its mean is constant
+
+CONSTANT = 1e-15
+"""A column that varies by less than this share of its mean is constant."""
 
 
 class Conditioned(NamedTuple):
@@ -36,24 +38,14 @@ def condition(values: Array, weights: Array, centred: bool) -> Conditioned:
     mean, deviation = _moments(values, weights, centred)
     if _is_extreme(values, deviation):
         values = np.where(weights[:, None] > 0, values, 0.0)
-        unit = power_of_two(_peaks(values))
+        unit = np.ldexp(0.5, np.frexp(_peaks(values))[1])  # a power of two rounds nothing
         values /= unit
         mean, deviation = _moments(values, weights, centred)
-    deviation = without_rounding(deviation, mean)
+    deviation = np.where(deviation > CONSTANT * abs(mean), deviation, 0.0)
     if ((abs(mean) > _SAFE_OFFSET * deviation) & (deviation > 0)).any():
         values, origin = values - mean, mean * unit
         mean = weights @ values
     return Conditioned(values, mean, deviation, unit, origin)
-
-
-def power_of_two(sizes: Array) -> Array:
-    """A divisor near each size that rounds nothing."""
-    return np.ldexp(0.5, np.frexp(sizes)[1])
-
-
-def without_rounding(deviation: Array, mean: Array) -> Array:
-    """Deviations, with 0 for those that are only the rounding of a constant."""
-    return np.where(deviation > _ROUNDING * abs(mean), deviation, 0.0)
 
 
 def _is_extreme(values: Array, deviation: Array) -> bool:

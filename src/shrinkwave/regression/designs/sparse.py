@@ -1,14 +1,17 @@
 """A sparse design. Columns are scaled, and their means are carried beside them, so that no zero is filled in."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
+from shrinkwave._arrays import read_only
 from shrinkwave._native import threads
 from shrinkwave._native.compile import kernel, unsigned
 from shrinkwave._types import Array
-from shrinkwave.regression.designs.base import Design, Matrix, Packed, Shelf, reciprocal
-from shrinkwave.regression.designs.moments import power_of_two, without_rounding
+from shrinkwave.regression.designs.base import ColumnCache, Design, Packed, reciprocal
+from shrinkwave.regression.designs.moments import CONSTANT
 
 _CROWDED = 0.1  # the share of stored values from which BLAS multiplies columns faster, zeros and all
 _PIECE = 1 << 19  # elements that are spread out for BLAS at once
@@ -18,21 +21,19 @@ class SparseDesign(Design):
     """The design of a SciPy CSC array."""
 
     def _standardise(self) -> None:
-        columns = self.X.T.copy()
-        columns.data[self.weights[columns.indices] == 0] = 0.0
-        columns.eliminate_zeros()
-        counts, values, weights = np.diff(columns.indptr), columns.data, self.weights[columns.indices]
-        unit = power_of_two(_by_column(np.maximum, abs(values), columns))
-        values /= np.repeat(unit, counts)
-        # Only a column without zeros can lie far from 0, and moving it fills nothing in.
-        origin = _by_column(np.add, weights * values, columns) * (counts == self.n) * self.centred
-        values -= np.repeat(origin, counts)
-        mean = _by_column(np.add, weights * values, columns) * self.centred
-        deviation = np.sqrt(np.maximum(_by_column(np.add, weights * values**2, columns) - mean**2, 0.0))
-        deviation = without_rounding(deviation, origin)
-        values *= np.sqrt(weights) * np.repeat(reciprocal(deviation), counts)
-        self.mean, self.scale = (mean + origin) * unit, deviation * unit
-        self._columns, self._offsets = columns, mean * reciprocal(deviation)
+        X, values, moments = self.X, np.zeros(self.X.nnz), np.zeros((3, self.p))
+        _scale(
+            read_only(X.data),
+            read_only(X.indices),
+            read_only(X.indptr),
+            self.weights,
+            self.n,
+            self.centred,
+            values,
+            moments,
+        )
+        self._columns = sparse.csr_array((values, X.indices, X.indptr), shape=X.shape[::-1])
+        self.mean, self.scale, self._offsets = moments
         self._cancellation = float(np.square(self._offsets).max())
 
     def correlate(self, residuals: Array) -> Array:
@@ -47,7 +48,7 @@ class SparseDesign(Design):
 
     def products(self, left: Array, right: Array) -> Array:
         """`Z[:, left].T @ Z[:, right]`."""
-        counts, crowd = np.diff(self._columns.indptr), _CROWDED * len(self.y)
+        counts, crowd = np.diff(self._columns.indptr), _CROWDED * self.rows
         if counts[left].mean() * counts[right].mean() > crowd**2:
             height, products = max(256, _PIECE // len(right)), np.zeros((len(left), len(right)))
             for few, many in zip(self._pieces(left, height), self._pieces(right, height), strict=True):
@@ -57,26 +58,40 @@ class SparseDesign(Design):
         products -= np.outer(self._offsets[left], self._offsets[right])
         return products
 
+    def group_grams(self, groups: Array) -> Array:
+        # Given rows of its own, each group meets no other, and one product holds every block.
+        taken, size = self._columns[groups.ravel()].tocoo(), groups.shape[1]
+        rows = np.unique_inverse(taken.row.astype(np.int64) // size * self.rows + taken.col).inverse_indices
+        apart = sparse.csr_array((taken.data, (taken.row, rows)), shape=(groups.size, taken.nnz + 1))
+        products, offsets = (apart @ apart.T).tocoo(), self._offsets[groups]
+        grams: Array = -offsets[:, :, None] * offsets[:, None]
+        grams.reshape(-1, size)[products.row, products.col % size] += products.data
+        return grams
+
+    def take(self, columns: Array, weighted: bool = True) -> Array:
+        taken: Array = self._columns[columns].toarray() - np.outer(self._offsets[columns], self.roots)
+        return taken if weighted else taken * reciprocal(self.roots)
+
     def pack(self, columns: Array) -> Packed:
         taken = self._columns[columns]
         return Packed(
             taken.data, taken.indices.astype(np.uint32), taken.indptr.astype(np.uintp), self._offsets[columns]
         )
 
-    def shelf(self) -> Shelf:
-        return _SparseShelf(self)
+    def cache(self) -> ColumnCache:
+        return _SparseCache(self)
 
     def _pieces(self, columns: Array, height: int) -> Iterator[Array]:
         """These columns' stored values with their zeros, for `height` rows at a time."""
         stored = self._columns
         cursors, ends = stored.indptr[columns], stored.indptr[columns + 1]
-        for start, stop in threads.spans(len(self.y), height):
+        for start, stop in threads.spans(self.rows, height):
             piece = np.full((len(columns), stop - start), 0.0)
             _spread(stored.data, stored.indices, cursors, ends, start, piece)
             yield piece
 
 
-class _SparseShelf:
+class _SparseCache:
     def __init__(self, design: SparseDesign) -> None:
         self._design = design
         self._members = np.empty(0, np.intp)
@@ -100,8 +115,30 @@ def _spread(values: Array, rows: Array, cursors: Array, ends: Array, start: int,
         cursors[j] = at
 
 
-def _by_column(operation: np.ufunc, values: Array, columns: Matrix) -> Array:
-    """Reduce each column's share of `values`. An empty column gives 0."""
-    result, filled = np.zeros(columns.shape[0]), np.diff(columns.indptr) > 0
-    result[filled] = operation.reduceat(values, columns.indptr[:-1][filled])
-    return result
+@kernel
+def _scale(
+    data: Array, rows: Array, starts: Array, weights: Array, n: int, centred: bool, values: Array, moments: Array
+) -> None:
+    """Fill in the stored values of Z, and each column's mean, deviation and offset."""
+    for j in range(starts.size - 1):
+        peak, count, pivot = 0.0, 0, 0.0
+        for i in range(starts[j], starts[j + 1]):
+            if weights[rows[i]] > 0.0 and data[i] != 0.0:
+                peak, count, pivot = max(peak, abs(data[i])), count + 1, data[i]
+        if peak < 1e-307:
+            continue
+        unit = 2.0 ** max(min(math.floor(math.log2(peak)), 1000), -1000)
+        # Only a column without zeros can lie far from 0, and moving it fills nothing in.
+        origin = pivot / unit if centred and count == n else 0.0
+        mean, square = 0.0, 0.0
+        for i in range(starts[j], starts[j + 1]):
+            if weights[rows[i]] > 0.0:
+                values[i] = data[i] / unit - origin
+                mean, square = mean + weights[rows[i]] * values[i], square + weights[rows[i]] * values[i] * values[i]
+        mean *= centred
+        deviation = math.sqrt(max(square - mean * mean, 0.0))
+        varies = deviation > CONSTANT * abs(origin)
+        gain = 1.0 / deviation if varies else 0.0
+        for i in range(starts[j], starts[j + 1]):
+            values[i] *= math.sqrt(weights[rows[i]]) * gain
+        moments[0, j], moments[1, j], moments[2, j] = (mean + origin) * unit, deviation * varies * unit, mean * gain

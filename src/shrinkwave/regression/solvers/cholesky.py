@@ -4,9 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from shrinkwave._native.compile import jitable, unsigned
 from shrinkwave._types import Array
+from shrinkwave.regression.penalties.calculus import is_free
 
 STALE = 1e300
 """The recorded bend of a slot whose row of the factor is no longer valid."""
@@ -34,6 +36,16 @@ class Factor(NamedTuple):
     def empty(cls, room: int) -> "Factor":
         counts = np.zeros(room, np.intp), np.zeros(1, np.intp), np.zeros(room, np.bool_)
         return cls(np.empty((room, room)), *counts, np.zeros(room), np.zeros(room))
+
+    def fill(self, gram: Array, slots: Array) -> None:
+        """Start afresh with these slots, which LAPACK factors many times faster than they can be appended."""
+        block = gram[slots][:, slots]
+        block.flat[:: len(slots) + 1] += _LEAST_LIFT
+        lower, failure = lapack.dpotrf(block.T, lower=True, overwrite_a=True, clean=False)
+        size = self.size[0] = failure - 1 if failure else len(slots)
+        self.upper[:size, :size], self.order[:size] = lower.T[:size, :size], slots[:size]
+        self.held[:], self.bends[:], self.lifts[:] = False, 0.0, _LEAST_LIFT
+        self.held[slots[:size]] = True
 
     def enlarged(self, room: int) -> "Factor":
         larger, size = Factor.empty(room), self.size[0]
@@ -113,37 +125,42 @@ def _leeway(upper: Array, size: int) -> float:
 
 
 @jitable
-def _is_outdated(coef: float, drift: float, lift: float, leeway: float) -> bool:
-    return coef == 0.0 or abs(drift) > leeway or lift > 1e3 * _LEAST_LIFT
+def _is_outdated(free: bool, drift: float, lift: float, leeway: float) -> bool:
+    return not free or abs(drift) > leeway or lift > 1e3 * _LEAST_LIFT
 
 
 @jitable
-def backlog(factor: Factor, coefs: Array, bends: Array) -> tuple[int, int]:
-    """The number of nonzero coefficients, and of the rows that `refresh` would remove or append."""
+def backlog(factor: Factor, coefs: Array, terms: Array, bends: Array) -> tuple[int, int]:
+    """The number of free coefficients, and of the rows that `refresh` would remove or append."""
     upper, order, size, _, recorded, lifts = factor
     active, outdated, leeway = 0, 0, _leeway(upper, size[0])
     for slot in range(coefs.size):
-        active += coefs[slot] != 0.0
+        active += is_free(coefs[slot], terms[slot])
     for place in range(size[0]):
         slot = order[place]
-        outdated += _is_outdated(coefs[slot], bends[slot] - recorded[slot], lifts[slot], leeway)
+        free = is_free(coefs[slot], terms[slot])
+        outdated += _is_outdated(free, bends[slot] - recorded[slot], lifts[slot], leeway)
     return active, active - size[0] + 2 * outdated
 
 
 @jitable
-def refresh(factor: Factor, gram: Array, coefs: Array, bends: Array, scratch: Array, allowance: int) -> int:
-    """Match the factor to the nonzero coefficients and their bends. Stop at `allowance` rows, and return the count."""
+def refresh(
+    factor: Factor, gram: Array, coefs: Array, terms: Array, bends: Array, scratch: Array, allowance: int
+) -> int:
+    """Match the factor to the free coefficients and their bends. Stop at `allowance` rows, and return the count."""
     upper, order, size, held, recorded, lifts = factor
     count, leeway = 0, _leeway(upper, size[0])
     for place in range(size[0] - 1, -1, -1):
         slot = order[place]
-        if count < allowance and _is_outdated(coefs[slot], bends[slot] - recorded[slot], lifts[slot], leeway):
+        free = is_free(coefs[slot], terms[slot])
+        if count < allowance and _is_outdated(free, bends[slot] - recorded[slot], lifts[slot], leeway):
             _remove(factor, place, scratch)
             count += 1
     # Rows that curve down go last: they are the likeliest to change, and late rows are cheap to remove.
     for curved in (False, True):
         for slot in range(coefs.size):
-            if count < allowance and coefs[slot] != 0.0 and not held[slot] and (bends[slot] < 0.0) == curved:
+            missing = is_free(coefs[slot], terms[slot]) and not held[slot]
+            if count < allowance and missing and (bends[slot] < 0.0) == curved:
                 _append(factor, gram, slot, bends[slot], scratch)
                 count += 1
     return count

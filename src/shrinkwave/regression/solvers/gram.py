@@ -9,10 +9,10 @@ import numpy as np
 from shrinkwave._native import threads
 from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._types import Array
-from shrinkwave.regression.solvers.calculus import calculus
+from shrinkwave.regression.penalties import Penalty
+from shrinkwave.regression.penalties.calculus import calculus
 from shrinkwave.regression.solvers.cholesky import Factor, backlog, refresh, subtract_row
 from shrinkwave.regression.solvers.newton import newton_step
-from shrinkwave.regression.solvers.task import Stretch, Task
 from shrinkwave.rules import Formulas
 
 _CALL_WORK = 1e9  # multiplications in one call of the kernel, so that Ctrl-C is felt
@@ -23,28 +23,29 @@ _NEWTON_STEPS = 50  # in a row, before other columns get a chance to enter
 
 
 class GramSolver:
-    """The problem on the columns `members`, whose products fill the top left corner of `gram`."""
+    """Minimises `bᵀGb/2 − cᵀb` plus a penalty, where G is the top left corner of `gram` and c are correlations."""
 
-    def __init__(self, task: Task, members: Array, gram: Array) -> None:
-        self.task, self.members, self.gram = task, members, gram
-        self.coefs = task.start[members]
-        self.factor = Factor.empty(len(gram))
-        self._credit = np.zeros(1)
+    def __init__(self, gram: Array, rounding: float, max_iter: int) -> None:
+        self.gram, self.factor = gram, Factor.empty(len(gram))
+        self._limits, self._credit = (rounding, max_iter, _CALL_WORK), np.zeros(1)
 
-    def solve(self, steps: slice) -> Stretch:
-        """Solve at these of the task's strengths in turn, starting from `coefs`."""
-        task, terms = self.task, self.task.terms[self.members]
-        strengths, tolerances = task.strengths[steps], task.tolerances[steps]
-        count, done = len(strengths), 0
-        found = Stretch(self.members, np.empty((count, len(terms))), np.empty(count), np.zeros(count, np.intp))
-        correlations = task.design.correlations[self.members]
-        limits = (tolerances, task.design.rounding, task.max_iter, _CALL_WORK)
-        problem = (self.gram, correlations, terms, task.rule.shape, strengths, *limits)
-        work = np.zeros((4, len(terms)))
+    def solve(
+        self, correlations: Array, penalty: Penalty, strengths: Array, tolerances: Array, coefs: Array
+    ) -> tuple[Array, Array, Array]:
+        """Move `coefs` through these strengths, and return each one's solution, KKT residual and iterations."""
+        count, done, work = len(strengths), 0, np.zeros((4, len(coefs)))
+        found = np.empty((count, len(coefs))), np.empty(count), np.zeros(count, np.intp)
+        follow, state = _kernel(penalty.rule.formulas), (coefs, self.factor, self._credit, *work, *found)
         while done < count:
             threads.checkpoint()
-            done = _kernel(task.rule.formulas)(*problem, self.coefs, self.factor, self._credit, *work, *found[1:], done)
+            stop, terms = count if penalty.elastic is None else done + 1, penalty.at(strengths[done]).terms
+            problem = self.gram, correlations, terms, penalty.rule.shape, strengths[:stop], tolerances
+            done = follow(*problem, *self._limits, *state, done)
         return found
+
+    def minimise(self, correlations: Array, penalty: Penalty, strength: float, tolerance: float, coefs: Array) -> None:
+        """Move `coefs` to the solution at one strength."""
+        self.solve(correlations, penalty, np.array([strength]), np.array([tolerance]), coefs)
 
 
 @jitable
@@ -83,7 +84,7 @@ def _kernel(formulas: Formulas) -> Callable[..., int]:
             least, largest = _WORTHWHILE * largest, 0.0
             for j in range(coefs.size):
                 new = step(coefs[j], gradient[j], terms[j], strength, shape)
-                move = abs(new - coefs[j]) * (1.0 + terms[j].ridge)
+                move = abs(new - coefs[j]) * (terms[j].curvature + terms[j].ridge)
                 largest = max(largest, move)
                 if move > least or (move > 0.0 and new == 0.0):
                     subtract_row(gradient, new - coefs[j], gram, j, 0, coefs.size)
@@ -124,7 +125,7 @@ def _kernel(formulas: Formulas) -> Callable[..., int]:
                     break
                 if work > budget and not polished:
                     return index
-                active, rows = backlog(factor, coefs, bends)
+                active, rows = backlog(factor, coefs, terms, bends)
                 row_work = 0.5 * active * active + 1.0
                 if polished or active == 0 or rows * row_work > credit[0]:
                     spent = descend(gram, coefs, gradient, terms, strength, shape, worst)
@@ -134,7 +135,7 @@ def _kernel(formulas: Formulas) -> Callable[..., int]:
                 for _ in range(min(_NEWTON_STEPS, max_iter - iterations[index])):
                     iterations[index] += 1
                     allowance = 1 + int(max(budget - work, 0.0) / row_work)
-                    rows = refresh(factor, gram, coefs, bends, scratch, allowance)
+                    rows = refresh(factor, gram, coefs, terms, bends, scratch, allowance)
                     work += (rows + 2) * row_work
                     if rows == allowance or not advance(
                         factor, coefs, gradient, misses, scratch, terms, strength, shape

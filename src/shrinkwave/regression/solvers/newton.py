@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from shrinkwave._native.compile import jitable
 from shrinkwave._types import Array
-from shrinkwave.regression.solvers.calculus import calculus
+from shrinkwave.regression.penalties.calculus import calculus
 from shrinkwave.regression.solvers.cholesky import Factor, solve
 from shrinkwave.rules import Formulas
 
@@ -13,14 +13,15 @@ _ROUNDING = 1e-15  # of the objective, which starts at 1/2
 
 
 @jitable
-def _first_zero(order: Array, size: int, coefs: Array, direction: Array, terms: Array) -> tuple[float, int]:
-    """How much of the step keeps every penalised coefficient's sign, and which one stops it."""
-    length, blocker = 1.0, -1
+def _first_stop(order: Array, size: int, coefs: Array, direction: Array, terms: Array) -> tuple[float, int, float]:
+    """How much of the step keeps every coefficient's sign and bounds, which one stops it, and where."""
+    length, blocker, stop = 1.0, -1, 0.0
     for i in range(size):
-        coef = coefs[order[i]]
-        if coef * (coef + length * direction[i]) < 0.0 and terms[order[i]].weight > 0.0:
-            length, blocker = -coef / direction[i], i
-    return length, blocker
+        coef, term = coefs[order[i]], terms[order[i]]
+        end = 0.0 if coef * direction[i] < 0.0 and term.weight > 0.0 else term.high if direction[i] > 0.0 else term.low
+        if abs(end - coef) < length * abs(direction[i]):
+            length, blocker, stop = (end - coef) / direction[i], i, end
+    return length, blocker, stop
 
 
 def newton_step(formulas: Formulas) -> Callable[[Factor, Array, Array, Array, Array, Array, float, float], bool]:
@@ -50,7 +51,7 @@ def newton_step(formulas: Formulas) -> Callable[[Factor, Array, Array, Array, Ar
             misses[slot] -= (factor.bends[slot] + factor.lifts[slot]) * direction[i]
             slope += gradient[slot] * direction[i]
             curvature += misses[slot] * direction[i]
-        length, blocker = _first_zero(order, size, coefs, direction, terms)
+        length, blocker, stop = _first_stop(order, size, coefs, direction, terms)
         for _ in range(_HALVINGS):
             gain = length * (0.5 * length * curvature - slope)
             for i in range(size):
@@ -59,7 +60,7 @@ def newton_step(formulas: Formulas) -> Callable[[Factor, Array, Array, Array, Ar
                 )
             if gain <= _ROUNDING:
                 for i in range(size):
-                    coefs[order[i]] = 0.0 if i == blocker else coefs[order[i]] + length * direction[i]
+                    coefs[order[i]] = stop if i == blocker else coefs[order[i]] + length * direction[i]
                     gradient[order[i]] -= length * misses[order[i]]
                 return True
             length, blocker = 0.5 * length, -1

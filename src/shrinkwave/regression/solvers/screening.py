@@ -1,69 +1,59 @@
-"""Solve a wide problem on a working set of its columns, and check the others for several strengths in one product."""
+"""Solve on a working set of the coefficients, and check the others for several strengths in one product."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
 from shrinkwave._types import Array
-from shrinkwave.regression.solvers.cholesky import STALE
-from shrinkwave.regression.solvers.gram import GramSolver
-from shrinkwave.regression.solvers.task import Stretch, Task
+from shrinkwave.regression.solvers.task import Fits, Task
 
-_LONGEST_BLOCK = 16  # strengths checked at once: more saves passes over X, and wastes more when a check fails
 _NEAR = 0.92  # of its entry level: a column expected to come this near joins the set
 _FAR = 0.7  # of its entry level: a member that stays below this gives up its slot
 _NEWCOMERS = 128  # at once, besides half the active count, so that correlated columns do not all join
+_CHECKED = 1 << 19  # gradients that are held at once
 
 
-class _WorkingSet(GramSolver):
-    """A Gram solver whose members change."""
+class WorkingSet(Protocol):
+    """A solver on at most `limit` of the coefficients, whose values are `coefs`."""
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task, np.empty(0, np.intp), np.empty((0, 0)))
-        self.shelf = task.design.shelf()
+    members: Array
+    coefs: Array
+    limit: int
+    longest_block: int
+    """The most strengths to check at once: more saves passes over X, and wastes more when a check fails."""
 
     def admit(self, columns: Array, spare: Array) -> None:
-        """Give these columns the `spare` slots, and then new ones."""
-        if not columns.size:
-            return
-        count, spare = len(self.members), spare[: len(columns)]
-        added = len(columns) - len(spare)
-        slots = np.concatenate([spare, count + np.arange(added)])
-        self.members = np.concatenate([self.members, columns[len(spare) :]])
-        self.members[slots], self.coefs = columns, np.concatenate([self.coefs, np.zeros(added)])
-        if count + added > len(self.gram):
-            self._enlarge(count, count + added)
-        products = self.shelf.put(slots, self.members)
-        self.gram[slots, : count + added], self.gram[: count + added, slots] = products, products.T
-        self.factor.bends[spare] = STALE
+        """Take these coefficients in. The members in the `spare` slots may leave."""
 
-    def _enlarge(self, filled: int, needed: int) -> None:
-        """Half as much room again, or all that is allowed if that is near, so that no large copy is made."""
-        most, room = min(self.task.design.shelf_limit, self.task.design.p), max(3 * needed // 2, 256)
-        room = (most if 3 * room > 2 * most else room) | 1  # rows of odd length do not collide in the cache
-        self.factor, gram = self.factor.enlarged(room), np.empty((room, room))
-        gram[:filled, :filled] = self.gram[:filled, :filled]
-        self.gram = gram
+    def solve(self, steps: slice) -> Fits:
+        """Solve at these of the task's strengths in turn, starting from `coefs`."""
+
+    def gradients(self, found: Fits) -> Array:
+        """The gradients of all coefficients at the latest solutions."""
 
 
-def follow_screened(task: Task) -> Iterator[Stretch]:
-    """Yield the path's solutions, until it ends or its working set outgrows the design's limit."""
-    design, strengths, entry = task.design, task.strengths, np.maximum(task.terms["entry"], 1e-140)
-    started = np.flatnonzero(task.start)
-    if len(started) > design.shelf_limit:
+def follow_screened(task: Task, working: WorkingSet) -> Iterator[Fits]:
+    """Yield the path's solutions, until it ends or the working set outgrows its limit."""
+    datafit, penalty, strengths = task.datafit, task.penalty, task.strengths
+    if len(working.members) == datafit.size:
+        yield working.solve(slice(0, len(strengths)))
         return
-    working = _WorkingSet(task)
+    started = penalty.with_companions(np.flatnonzero((task.start != 0) | (penalty.terms["entry"] == 0)))
+    if len(started) > working.limit:
+        return
     working.admit(started, spare=started[:0])
-    working.coefs = task.start[started]
-    done, length, streak, moved = 0, _LONGEST_BLOCK, 0, True
-    nearness = abs(design.gradient(task.start)) / entry / strengths[:length][-1]
+    working.coefs = task.start[working.members]
+    entry = np.maximum(penalty.terms["entry"], 1e-140)
+    longest = min(working.longest_block, max(4, max(_CHECKED, datafit.design.X.size // 16) // datafit.size))
+    done, length, streak, moved = 0, longest, 0, True
+    nearness = abs(penalty.pulls(datafit.gradient(task.start))) / entry / strengths[:length][-1]
     while done < len(strengths):
-        if not _recruit(working, nearness, moved):
+        if not _recruit(task, working, nearness, moved):
             return
-        steps = slice(done, done + length)
-        block, found = strengths[steps], working.solve(steps)
-        pulls = design.correlate(design.level(design.response - working.shelf.combine(found.coefs)))
-        if (doubt := design.doubt(found.coefs[-1])) > task.tolerances[steps][-1]:
+        found = working.solve(slice(done, min(done + length, len(strengths))))
+        block, pulls = strengths[done : done + len(found.coefs)], penalty.pulls(working.gradients(found))
+        if (doubt := datafit.design.doubt(found.coefs[-1])) > task.tolerances[done + len(block) - 1]:
             pulls[abs(pulls) < doubt] = 0.0  # or rounding alone would bring every column in
         pulls /= entry  # the strength at which each gradient would bring its column in
         sizes = abs(pulls)
@@ -71,14 +61,14 @@ def follow_screened(task: Task) -> Iterator[Stretch]:
         failed = np.flatnonzero(sizes.max(axis=1) > block)
         good = failed[0] if failed.size else len(block)
         if good:
-            yield found.rows(slice(good))
+            yield found.rows(slice(good))._replace(saturated=found.saturated and not failed.size)
         done, moved = done + good, good > 0
         if failed.size:
             working.coefs = found.coefs[good].copy()
             length, streak = max(1, (length + 2 * good) // 3), 0
             nearness = (abs(pulls[good : good + length]) / block[good : good + length, None]).max(axis=0)
         elif done < len(strengths):
-            length, streak = min(length + streak, _LONGEST_BLOCK), streak + 1
+            length, streak = min(length + streak, longest), streak + 1
             nearness = _forecast(pulls, block, strengths[done : done + length][-1])
 
 
@@ -91,16 +81,19 @@ def _forecast(pulls: Array, block: Array, strength: float) -> Array:
     return nearness
 
 
-def _recruit(working: _WorkingSet, nearness: Array, moved: bool) -> bool:
+def _recruit(task: Task, working: WorkingSet, nearness: Array, moved: bool) -> bool:
     """Admit the nearest outsiders, and say whether there was room. Members leave if the path has moved, or for room."""
-    idle = np.where(working.coefs == 0, nearness[working.members], np.inf)
+    active = task.penalty.of(working.members).norms(working.coefs) != 0
+    idle = np.where(active, np.inf, nearness[working.members])
     nearness[working.members] = 0.0
-    near, free = np.flatnonzero(nearness > _NEAR), working.task.design.shelf_limit - len(working.members)
+    near, free = np.flatnonzero(nearness > _NEAR), working.limit - len(working.members)
     spare = np.flatnonzero(idle < (_NEAR if len(near) > free else _FAR * moved))
     if free + len(spare) < min(len(near), _NEWCOMERS):
         return False
     count = min(_NEWCOMERS + int(np.count_nonzero(working.coefs)) // 2, free + len(spare))
     if len(near) > count:
-        near = np.sort(near[np.argpartition(nearness[near], -count)[-count:]])
+        near = task.penalty.with_companions(np.sort(near[np.argpartition(nearness[near], -count)[-count:]]))
+    if len(near) > free + len(spare):
+        return False
     working.admit(near, spare)
     return True

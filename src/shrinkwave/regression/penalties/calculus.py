@@ -9,16 +9,23 @@ import numpy as np
 
 from shrinkwave._native.compile import jitable
 from shrinkwave._types import Array
-from shrinkwave.rules import Formulas
+from shrinkwave.rules import Formulas, Soft
 
 _PANEL = 0.4  # narrower panels integrate a penalty more exactly, and cost more
+_FIELDS = ("weight", "entry", "steepness", "ridge", "low", "high", "curvature", "unit")
 
-TERM = np.dtype([(name, np.float64) for name in ("weight", "entry", "steepness", "ridge", "unit")])
-"""One column's penalty, `steepness · P(|b|; strength · weight/steepness) + ridge · b²/2`.
+TERM = np.dtype([(name, np.float64) for name in _FIELDS])
+"""One column's penalty, `steepness · P(|b|; strength · weight/steepness) + ridge · b²/2` for b from `low` to `high`.
 
 Its slope at 0 is `strength · weight`, and the column enters when its gradient passes `strength · entry`.
-`unit` turns a gradient into a share of the largest alpha.
+`curvature` is the loss's second derivative, and `unit` turns a gradient into a share of the largest alpha.
 """
+
+
+@jitable
+def is_free(coef: float, term: Any) -> bool:
+    """Whether the penalty is smooth at this coefficient."""
+    return bool(coef != 0.0 and term.low < coef < term.high)
 
 
 class Calculus(NamedTuple):
@@ -46,24 +53,32 @@ def calculus(formulas: Formulas) -> Calculus:
     def uneven_step(coef: float, pull: float, term: Any, strength: float, shape: float) -> float:
         """Descend on the penalty's tangent, then try the two ends, in case the coordinate is not convex."""
         slope, bend = derivatives(abs(coef), strength * term.weight / term.steepness, shape)
-        stiffness, brake = 1.0 + term.ridge, term.steepness * max(bend, 0.0)
+        stiffness, brake = term.curvature + term.ridge, term.steepness * max(bend, 0.0)
         size = max(abs(pull + brake * coef) - term.steepness * slope, 0.0) / (stiffness + brake)
-        best = math.copysign(size, pull + brake * coef)
+        best = min(max(math.copysign(size, pull + brake * coef), term.low), term.high)
         if term.steepness > stiffness:
-            for end in (0.0, pull / stiffness):
-                if (end - best) * (0.5 * (end + best) - pull) + change(best, end, term, strength, shape) < 0.0:
+            for end in (0.0, min(max(pull / stiffness, term.low), term.high)):
+                loss = (end - best) * (0.5 * term.curvature * (end + best) - pull)
+                if loss + change(best, end, term, strength, shape) < 0.0:
                     best = end
         return best
 
     @jitable
     def step(coef: float, gradient: float, term: Any, strength: float, shape: float) -> float:
         """A coefficient's next value with the others held. On a standardised column it is the rule itself."""
-        pull = coef + gradient
-        if term.steepness == 1.0 and term.ridge == 0.0:
-            return math.copysign(value(abs(pull), strength * term.weight, shape), pull)
+        pull = term.curvature * coef + gradient
+        if term.steepness == 1.0 and term.curvature == 1.0 and term.ridge == 0.0:
+            size = value(abs(pull), strength * term.weight, shape)
+            return float(min(max(math.copysign(size, pull), term.low), term.high))
         if coef == 0.0 and abs(pull) <= strength * term.entry:
             return 0.0
         return uneven_step(coef, pull, term, strength, shape)
+
+    @jitable
+    def soft_step(coef: float, gradient: float, term: Any, strength: float, shape: float) -> float:
+        pull = term.curvature * coef + gradient
+        size = max(abs(pull) - strength * term.weight, 0.0) / (term.curvature + term.ridge)
+        return float(min(max(math.copysign(size, pull), term.low), term.high))
 
     @jitable
     def measure(
@@ -79,14 +94,49 @@ def calculus(formulas: Formulas) -> Calculus:
                 slope, bend = derivatives(abs(coefs[j]), strength * term.weight / term.steepness, shape)
                 misses[j] = gradient[j] - term.ridge * coefs[j] - math.copysign(term.steepness, coefs[j]) * slope
                 bends[j] = term.ridge + term.steepness * bend
+            outward = misses[j] if coefs[j] != 0.0 else gradient[j]
+            if coefs[j] == (term.high if outward > 0.0 else term.low):
+                misses[j] = 0.0
             worst = max(worst, abs(misses[j]))
         return worst
 
-    return Calculus(step, measure, change)
+    return Calculus(soft_step if formulas == Soft().formulas else step, measure, change)
+
+
+@cache
+def group_step(formulas: Formulas) -> Callable[..., float]:
+    """The step of a group, which is the coordinate step applied to its norm."""
+    step = calculus(formulas).step
+
+    @jitable
+    def advance(
+        coefs: Array, gradient: Array, start: int, stop: int, term: Any, strength: float, shape: float, moves: Array
+    ) -> float:
+        """Move `coefs[start:stop]`, record their `moves`, and return the size of the change of their gradient."""
+        old, pull = 0.0, 0.0
+        for j in range(start, stop):
+            moves[j] = term.curvature * coefs[j] + gradient[j]
+            old, pull = old + coefs[j] * coefs[j], pull + moves[j] * moves[j]
+        old, pull = (coefs[start], moves[start]) if stop - start == 1 else (math.sqrt(old), math.sqrt(pull))
+        new, total = step(old, pull - term.curvature * old, term, strength, shape), 0.0
+        for j in range(start, stop):
+            value = new if stop - start == 1 else moves[j] * new / max(pull, 1e-300)
+            moves[j], coefs[j] = value - coefs[j], value
+            total += moves[j] * moves[j]
+        return float(math.sqrt(total) * (term.curvature + term.ridge))
+
+    return advance
+
+
+@jitable
+def _soft_derivatives(size: float, threshold: float, shape: float) -> tuple[float, float]:
+    return threshold, 0.0
 
 
 @cache
 def _derivatives(formulas: Formulas) -> Callable[[float, float, float], tuple[float, float]]:
+    if formulas == Soft().formulas:
+        return _soft_derivatives
     value, slope = jitable(formulas.value), jitable(formulas.slope)
 
     @jitable

@@ -1,0 +1,168 @@
+"""A whole model's penalty, for callers outside kernels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Self
+
+import numpy as np
+
+from shrinkwave._native.compile import kernel
+from shrinkwave._types import Array
+from shrinkwave.regression.designs.base import reciprocal
+from shrinkwave.regression.penalties.calculus import calculus
+from shrinkwave.rules import Formulas, Rule, Soft
+
+_SOFT = Soft().formulas
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """A rule, and a term for each coefficient. The elastic net adds `elastic · strength^(1/power)` to their ridges."""
+
+    rule: Rule
+    terms: Array
+    bounded: bool
+    elastic: Array | None
+    power: float
+
+    def at(self, strength: float) -> Self:
+        """The penalty whose terms hold all of their ridge at this strength."""
+        if self.elastic is None:
+            return self
+        terms = self.terms.copy()
+        terms["ridge"] += self.elastic * strength ** (1 / self.power)
+        return replace(self, terms=terms, elastic=None)
+
+    def of(self, members: Array) -> Self:
+        """The penalty on these coefficients alone."""
+        return replace(self, terms=self.terms[members], elastic=None if self.elastic is None else self.elastic[members])
+
+    def with_companions(self, members: Array) -> Array:
+        """These coefficients with those that enter and leave with them, side by side."""
+        return members
+
+    @cached_property
+    def is_convex(self) -> bool:
+        """Whether the rule is the LASSO's."""
+        return self.rule.formulas == _SOFT
+
+    def norms(self, values: Array) -> Array:
+        """What the rule is applied to, up to its sign."""
+        return values
+
+    def pulls(self, gradients: Array) -> Array:
+        """What presses each coefficient away from 0, from gradients along the last axis."""
+        if not self.bounded:
+            return gradients
+        return np.where(np.where(gradients > 0, self.terms["high"], self.terms["low"]) != 0, gradients, 0.0)
+
+    def clipped(self, coefs: Array) -> Array:
+        """The nearest coefficients within the bounds."""
+        return np.clip(coefs, self.terms["low"], self.terms["high"]) if self.bounded else coefs
+
+    def is_free(self, coefs: Array) -> Array:
+        """Whether each coefficient is neither 0 nor at a bound."""
+        free: Array = (coefs != 0) & (coefs > self.terms["low"]) & (coefs < self.terms["high"])
+        return free
+
+    def optimality(self, strength: float, coefs: Array, gradient: Array) -> tuple[Array, Array]:
+        """Each coefficient's KKT residual, and the second derivative of its penalty where it is not 0."""
+        misses, bends = np.zeros(len(coefs)), np.zeros(len(coefs))
+        _measure(self.rule.formulas)(coefs, gradient, self.terms, strength, self.rule.shape, misses, bends)
+        return misses, bends
+
+    def misses(self, strength: float, coefs: Array, gradient: Array) -> Array:
+        """The size of each coefficient's KKT residual."""
+        return abs(self.optimality(strength, coefs, gradient)[0])
+
+    def change(self, strength: float, old: Array, new: Array) -> float:
+        """What the whole penalty gains when the coefficients move."""
+        return _total_change(self.rule.formulas)(old, new, self.terms, strength, self.rule.shape)
+
+
+@dataclass(frozen=True)
+class GroupPenalty(Penalty):
+    """The same on the norms of groups (Yuan and Lin, 2006). `labels` numbers the groups, whose members share a term."""
+
+    labels: Array
+
+    def of(self, members: Array) -> Self:
+        """The members must lie side by side."""
+        labels = self.labels[members]
+        return replace(super().of(members), labels=np.cumsum(np.diff(labels, prepend=labels[:1]) != 0))
+
+    def with_companions(self, members: Array) -> Array:
+        whole = np.flatnonzero(np.isin(self.labels, self.labels[members], kind="table"))
+        return whole[np.argsort(self.labels[whole], kind="stable")]
+
+    @cached_property
+    def starts(self) -> Array:
+        """Where each group begins among the sorted labels, and then their count."""
+        return np.append(0, np.cumsum(np.bincount(self.labels)))
+
+    @cached_property
+    def alone(self) -> Array:
+        """Whether each coefficient is a group by itself. It then keeps its sign, for the sake of its bounds."""
+        alone: Array = np.diff(self.starts)[self.labels] == 1
+        return alone
+
+    def sums(self, values: Array) -> Array:
+        """The sum over each coefficient's group."""
+        return np.bincount(self.labels, values)[self.labels]
+
+    def norms(self, values: Array) -> Array:
+        return np.where(self.alone, values, np.sqrt(self.sums(values * values)))
+
+    def pulls(self, gradients: Array) -> Array:
+        rows = [self.norms(row) for row in np.atleast_2d(super().pulls(gradients))]
+        return np.reshape(rows, gradients.shape)
+
+    def radial(self, strength: float, coefs: Array, gradient: Array) -> tuple[Array, Array, Array, Array]:
+        """The groups' unit directions, and along them the gradient, the KKT residual and the penalty's bend."""
+        norms = self.norms(coefs)
+        directions = coefs * reciprocal(norms)
+        along = np.where(norms != 0, self.sums(directions * gradient), self.norms(gradient))
+        return directions, along, *self.optimality(strength, norms, along)
+
+    def misses(self, strength: float, coefs: Array, gradient: Array) -> Array:
+        directions, along, misses, _ = self.radial(strength, coefs, gradient)
+        across = self.sums(np.square(gradient - along * directions)) * (self.sums(abs(directions)) > 0)
+        sizes: Array = np.sqrt(misses * misses + across)
+        return sizes
+
+    def change(self, strength: float, old: Array, new: Array) -> float:
+        once = self._leaders
+        return super().change(strength, self.norms(old) * once, self.norms(new) * once)
+
+    @cached_property
+    def _leaders(self) -> Array:
+        leaders = np.zeros(len(self.labels))
+        leaders[np.unique(self.labels, return_index=True)[1]] = 1.0
+        return leaders
+
+
+@cache
+def _measure(formulas: Formulas) -> Callable[..., None]:
+    measure = calculus(formulas).measure
+
+    def measure_all(
+        coefs: Array, gradient: Array, terms: Array, strength: float, shape: float, misses: Array, bends: Array
+    ) -> None:
+        measure(coefs, gradient, terms, strength, shape, misses, bends)
+
+    return kernel(measure_all)
+
+
+@cache
+def _total_change(formulas: Formulas) -> Callable[..., float]:
+    change = calculus(formulas).change
+
+    def total_change(old: Array, new: Array, terms: Array, strength: float, shape: float) -> float:
+        total = 0.0
+        for j in range(old.size):
+            if old[j] != new[j]:
+                total += change(old[j], new[j], terms[j], strength, shape)
+        return total
+
+    return kernel(total_change)
