@@ -114,6 +114,8 @@ def _draft(name: str, document: Document, path: Path) -> Sequence[str] | None:
             notes: Sequence[str] | None = module.patch(document, source, path)
             return notes
     lost = list(document.metadata.get("extras", ()))
+    if isinstance(document, Table) and name not in ("delimited", "excel", "parquet"):
+        lost += [f"the line {line!r}" for line in document.preamble]
     if isinstance(document, Grid) and document.codes:
         lost.append(f"the statement that {document.codes[0]:g} marks a missing sample")
     return [*(module.write(document, path) or ()), *dropped(lost)]

@@ -1,7 +1,6 @@
 """A text file comes back byte for byte, but for the cells that were denoised."""
 
 import csv
-import gzip
 import re
 from dataclasses import replace
 from io import StringIO
@@ -177,8 +176,13 @@ def test_repeats_side_by_side_are_not_wrapped(rng, clean):
     assert io.read("in.txt").frame.shape == (len(clean), 5)
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.npz"])
+def test_a_header_block_that_the_output_cannot_hold_is_named(parse, name):
+    assert "'Gain: 5'" in io.write(parse("Gain: 5\nt,y\n" + lines("{t},{y}")), name)[0]
+
+
 def test_too_many_lines_are_refused_before_they_are_decoded(monkeypatch):
-    Path("in.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 2_000_000, 1))
+    Path("in.csv").write_bytes(b"1,2\n" * 2_000_000)
     monkeypatch.delattr("shrinkwave.io.formats.delimited.UnicodeDammit")
     with pytest.raises(ValueError, match="limit is 3,000,000"):
-        io.read("in.csv.gz", max_values=3_000_000)
+        io.read("in.csv", max_values=3_000_000)

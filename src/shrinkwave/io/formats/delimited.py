@@ -18,6 +18,7 @@ from shrinkwave.io.documents import Document, Table
 from shrinkwave.io.formats import delimited_patch
 from shrinkwave.io.formats.delimited_wrapped import unwrap
 from shrinkwave.io.options import ReadOptions
+from shrinkwave.io.source import dropped
 from shrinkwave.io.tables import dialect, lines
 from shrinkwave.io.tables.assemble import assemble
 from shrinkwave.io.tables.layout import COMMENT, Body
@@ -63,15 +64,16 @@ def read(path: Path, options: ReadOptions) -> Table:
     return replace(table, metadata=metadata)
 
 
-def write(document: Document, path: Path) -> None:
+def write(document: Document, path: Path) -> list[str]:
     """A table from a text file goes back into its cells, unless the file becomes a .csv or .tsv and was none."""
     table, suffix = to_table(document), path.suffix.lower()
     source = table.metadata.get("text")
     converted = suffix in _PLAIN and suffix != table.metadata.get("text_suffix")
     if source and not converted and (changes := delimited_patch.find_changes(source, table.frame)):
         delimited_patch.write(source, changes, path)
-    else:
-        _write_afresh(table, path)
+        return []
+    _write_afresh(table, path)
+    return dropped([f"the line {line!r}" for line in table.preamble]) if suffix in _PLAIN else []
 
 
 def _write_afresh(table: Table, path: Path) -> None:

@@ -17,6 +17,7 @@ from shrinkwave.io.tables.parsing import Parser
 
 _BLANK = ord(" ")  # and all codes below it: what the reader may have added or removed
 _BLANKS = dict.fromkeys(range(_BLANK + 1))
+_PLAIN = re.compile(r"[-+.\deE]*")
 _SAMPLE = 20  # cells that show how a column spells its numbers
 _ROUNDING = 0.01  # of the change in a column: what a fixed width may cost it
 
@@ -173,6 +174,8 @@ def _patched(piece: bytes, grid: _Grid, changes: Changes, source: Source) -> byt
 
 def _spelled_like(sample: list[str], numbers: Iterable[str], parser: Parser) -> list[bytes]:
     """The numbers with the decimal mark, the unit and the quotation marks that their column had."""
+    if parser.decimal == "." and _PLAIN.fullmatch("".join(sample)):
+        return "\n".join(numbers).encode().split(b"\n")
     bare = [cell.strip('"').strip() for cell in sample] or [""]
     unit = cells.unit_of(bare[0])
     mark = cells.decimal_mark([cell.replace(unit, "") for cell in bare]) or parser.decimal

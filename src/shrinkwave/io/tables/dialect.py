@@ -71,7 +71,7 @@ def find_separator(lines: list[str], decimal: str | None) -> str:
 
 def find_decimal(rows: list[list[str]], separator: str) -> str:
     """The decimal mark of a table's rows."""
-    numbers = [cell for row in rows for cell in row if kind(cell) is Kind.NUMBER]
+    numbers = [cell for row in rows for cell in row[:_LONG] if kind(cell) is Kind.NUMBER]
     if needed := cells.decimal_mark(numbers):
         return needed
     for mark, other in (",.", ".,"):

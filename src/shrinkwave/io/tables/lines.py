@@ -11,7 +11,7 @@ from shrinkwave.io.tables.layout import Body, Row, as_line, is_empty
 from shrinkwave.io.tables.names import Header, find_header
 from shrinkwave.io.tables.start import rows_above
 
-_PROBES = 200  # lines that settle the dialect: more only cost time
+_PROBES = 100  # lines that settle the dialect: more only cost time
 _PROBED_CHARACTERS = 30_000  # fewer lines do where they are long
 _COMMENTS = re.compile(r"(?:(?:[#%!;*](?!\d).*\n){1000,}+)?")  # so many above the data would crowd them out
 

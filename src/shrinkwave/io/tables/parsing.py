@@ -66,7 +66,7 @@ class Parser:
         cells = pd.concat(threads.run(work, list(pairwise(self.cuts(text, start, stop)))), ignore_index=True)
         if self.width > 1 and text.find('"', start, stop) >= 0:
             self._check_quotes(cells)
-        return cells
+        return cells.copy() if self.width > len(cells) else cells  # a copy joins the columns into blocks
 
     def cuts(self, text: str, start: int, stop: int) -> list[int]:
         """The starts of the pieces, which are starts of lines outside quotes, and `stop`."""
