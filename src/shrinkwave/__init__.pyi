@@ -9,9 +9,10 @@ from . import thresholds as thresholds
 from . import transforms as transforms
 from .api import denoise as denoise
 from .api import fit as fit
-from .engine.fit import Fit as Fit
-from .engine.fits import Fits as Fits
+from .methods.low_rank import SingularValueShrinkage as SingularValueShrinkage
 from .methods.shrinkage import Shrinkage as Shrinkage
+from .results.fit import Fit as Fit
+from .results.fits import Fits as Fits
 from .rules import shrink as shrink
 from .transformer import Denoiser as Denoiser
 

@@ -3,13 +3,9 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Literal
 
-import numpy as np
-
 from shrinkwave._native import threads
 from shrinkwave.containers import dispatch
-from shrinkwave.containers.box import Request
-from shrinkwave.engine.pipeline import Options
-from shrinkwave.engine.request import NoiseLike, answer
+from shrinkwave.engine.request import NoiseLike, Request
 from shrinkwave.methods.automatic import as_method
 from shrinkwave.methods.base import Method
 
@@ -21,6 +17,9 @@ def denoise(
     noise: NoiseLike | Mapping[Hashable, NoiseLike] = "auto",
     axes: int | str | Sequence[int | str] | None = None,
     channel_axis: int | str | None = None,
+    x: Any = None,
+    hum: float | None = None,
+    strength: float = 1.0,
     missing: Literal["keep", "fill"] = "keep",
     outliers: Literal["keep", "remove"] = "keep",
     workers: int | None = None,
@@ -30,8 +29,8 @@ def denoise(
     Parameters
     ----------
     data
-        Real or complex numbers, in a NumPy, masked or dask array, or a pandas or xarray object. They are never written
-        to. A DataFrame's numeric columns and a Dataset's variables are denoised apart, and the rest pass through.
+        Real or complex numbers, in a NumPy, masked or dask array, or a pandas, polars or xarray object. They are never
+        written to. A DataFrame's numeric columns and a Dataset's variables are denoised apart; the rest pass through.
     method
         "auto" is the most accurate, "fast" is for throughput, and a `Shrinkage` is a textbook estimator.
     noise
@@ -39,10 +38,18 @@ def denoise(
         deviation or an array of them, or the `noise` of an earlier fit. 0 returns the input. For columns or variables,
         also a mapping from their names to any of these.
     axes
-        The axes that are denoised together; the others are a batch. By default all of them, except that an axis of
-        length 4 or less, other than the longest, holds channels. pandas and xarray dimensions also go by name.
+        The axes that are denoised together; the others are a batch. By default "auto" and "fast" decide from the data
+        which axes are space, related channels or unrelated items. Other methods take all of them, except that an axis
+        of length 4 or less, other than the longest, holds channels. pandas and xarray dimensions also go by name.
     channel_axis
-        The axis of colours or spectral channels, which are denoised jointly in an image or a volume.
+        The axis of colours, leads, sweeps or spectra, which "auto" and "fast" denoise jointly.
+    x
+        The positions along a signal: numbers or dates in any order, a column's name, or one number, the spacing. By
+        default a pandas index of times or floats, or an xarray coordinate.
+    hum
+        The frequency of the mains in hertz, to remove it and its harmonics. It needs `x` in seconds or as dates.
+    strength
+        A factor on the noise that was found: under 1 keeps more detail, and over 1 smooths more.
     missing
         Whether NaN and masked samples stay missing or are filled in.
     outliers
@@ -55,11 +62,9 @@ def denoise(
     The estimate, in the data's shape, units and container, and lazy for a dask array. Single precision stays single,
     and integers become float64.
     """
-    arguments: Any = as_method(method), noise, axes, channel_axis, Options(missing, outliers)
+    request = Request(as_method(method), noise, axes, channel_axis, x, hum, strength, missing, outliers)
     with threads.limit(workers):
-        if type(data) is np.ndarray:
-            return answer(data, *arguments).estimate
-        return dispatch.denoise(data, Request(*arguments))
+        return dispatch.denoise(data, request)
 
 
 def fit(
@@ -69,6 +74,9 @@ def fit(
     noise: NoiseLike | Mapping[Hashable, NoiseLike] = "auto",
     axes: int | str | Sequence[int | str] | None = None,
     channel_axis: int | str | None = None,
+    x: Any = None,
+    hum: float | None = None,
+    strength: float = 1.0,
     missing: Literal["keep", "fill"] = "keep",
     outliers: Literal["keep", "remove"] = "keep",
     workers: int | None = None,
@@ -79,6 +87,6 @@ def fit(
     -------
     A `Fit`, or `Fits` for the separate columns of a DataFrame or variables of a Dataset.
     """
-    request = Request(as_method(method), noise, axes, channel_axis, Options(missing, outliers, explain=True))
+    request = Request(as_method(method), noise, axes, channel_axis, x, hum, strength, missing, outliers)
     with threads.limit(workers):
         return dispatch.fit(data, request)

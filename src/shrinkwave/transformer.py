@@ -9,9 +9,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.api import denoise
-from shrinkwave.containers.kinds import shared_kinds
-from shrinkwave.engine.request import NoiseLike
-from shrinkwave.engine.textbook import noise_for
+from shrinkwave.engine.plan import make_plan
+from shrinkwave.engine.request import NoiseLike, Request
 from shrinkwave.methods.automatic import as_method
 from shrinkwave.methods.base import Method
 
@@ -59,7 +58,10 @@ class Denoiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: 
         self.noise_ = self.noise
         if isinstance(self.noise, str) and self.noise == "auto":
             with threads.limit(self.workers):
-                self.noise_ = shared_kinds(noise_for(rows[:, None], bool(np.isnan(rows).any()), method, "auto"))
+                model = make_plan(rows, Request(method, axes=-1))[0].noise
+            # "auto" stays where no names say all that the model does.
+            if not model.parts and not np.isfinite(model.limits).any() and np.any(model.sigma):
+                self.noise_ = model.kinds
         return self
 
     def transform(self, X: Any) -> Array:

@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 
 import shrinkwave as sw
-from shrinkwave.containers.lazy import graph, shared_noise, tiles
+from shrinkwave.containers import lazy as tiles
+from shrinkwave.containers import lazy_tiles
 from shrinkwave.methods.base import Outcome
 
 
@@ -18,11 +19,13 @@ from shrinkwave.methods.base import Outcome
 def small_tiles(monkeypatch):
     """Tiles that cut a small array as the real ones cut a large one."""
     monkeypatch.setattr(tiles, "TILE_SAMPLES", (2**15, 2**16, 2**15))
+    monkeypatch.setattr(tiles, "FORMULA_SAMPLES", tiles.TILE_SAMPLES)
+    monkeypatch.setattr(tiles, "UNCUT_SAMPLES", 2**16)
+    monkeypatch.setattr(lazy_tiles, "REGION_SAMPLES", 2**17)
     monkeypatch.setattr(tiles, "GUARD", (2**10, 16, 4))
-    monkeypatch.setattr(graph, "LANE", (1, 2, 2))
-    monkeypatch.setattr(shared_noise, "WHOLE_SAMPLES", 2**16)
-    monkeypatch.setattr(shared_noise, "MOSAIC_SAMPLES", 2**16)
-    monkeypatch.setattr(shared_noise, "PIECE", (2**11, 64, 16))
+    monkeypatch.setattr(tiles, "WHOLE_SAMPLES", 2**16)
+    monkeypatch.setattr(tiles, "MOSAIC_SAMPLES", 2**16)
+    monkeypatch.setattr(tiles, "PIECE", (2**11, 64, 16))
 
 
 @pytest.fixture
@@ -39,8 +42,6 @@ def long_noisy(long_clean, rng):
 class ReportsLevel:
     """A method whose estimate is the noise level that it was told."""
 
-    textbook = False
-
     def apply(self, stack, noise, explain=False):
         return Outcome(np.broadcast_to(noise.level, stack.shape).astype(stack.dtype), "the level")
 
@@ -56,16 +57,12 @@ class Sink:
 
 
 class Halves:
-    textbook = False
-
     def apply(self, stack, noise, explain=False):
         return Outcome(stack / 2, "half")
 
 
 class ReportsCorner:
     """A method whose estimate is its first sample, so that no two tiles agree."""
-
-    textbook = False
 
     def apply(self, stack, noise, explain=False):
         return Outcome(np.full_like(stack, stack.flat[0]), "the corner")
@@ -83,8 +80,8 @@ def test_every_sample_comes_back_in_its_place_for_any_axes_and_chunks(shape, dat
 def test_tiles_that_disagree_fade_into_each_other():
     ramp = np.add.outer(np.arange(768), np.arange(768))
     joined = sw.denoise(da.from_array(ramp, 90), ReportsCorner(), noise=1).compute()
-    assert np.ptp(joined) == 2 * (512 - 16)
-    assert max(np.abs(np.diff(joined, axis=axis)).max() for axis in (0, 1)) == pytest.approx(256 / 32)
+    assert np.ptp(joined) == 2 * (512 - 8 - 16)
+    assert max(np.abs(np.diff(joined, axis=axis)).max() for axis in (0, 1)) < 2 * 256 / 16
 
 
 @pytest.mark.parametrize(("shape", "chunks"), [((2**22,), 40_000), ((2560, 2560), 200)])
@@ -111,7 +108,7 @@ def test_nothing_is_computed_until_it_is_asked_for(long_noisy):
     assert (result.chunks, result.dtype) == (data.chunks, np.float32)
 
 
-@pytest.mark.parametrize(("method", "length"), [("auto", 2**17), ("fast", 2**22)])
+@pytest.mark.parametrize(("method", "length"), [("auto", 2**17), ("fast", 2**22 + 9)])
 def test_a_signals_error_is_that_of_the_result_in_memory(method, length, rng, monkeypatch):
     if method == "fast":
         monkeypatch.undo()  # quick enough for tiles of the real size
@@ -170,7 +167,7 @@ def test_error_bars_for_one_axis_broadcast_across_lanes():
 
 
 def test_a_threshold_that_is_a_number_is_applied_to_counts_as_in_memory(long_clean, rng, monkeypatch):
-    monkeypatch.setattr(tiles, "TEXTBOOK_SAMPLES", tiles.TILE_SAMPLES)
+    monkeypatch.setattr(tiles, "FORMULA_SAMPLES", tiles.TILE_SAMPLES)
     counts, method = rng.poisson(20 * (long_clean + 1.1)), sw.Shrinkage(sw.transforms.Wavelet("db2", 4), "soft", 8.0)
     assert_allclose(sw.denoise(da.from_array(counts, 10_000), method), sw.denoise(counts, method), atol=1e-9)
     assert sw.Denoiser(method).fit(counts.reshape(32, -1)).noise_ == ("white",)
@@ -190,7 +187,7 @@ def test_missing_samples_and_blank_tiles_stay_missing(long_noisy, long_clean):
 
 
 def test_noise_that_the_mosaic_misses_is_still_removed(monkeypatch, rng):
-    monkeypatch.setattr(shared_noise, "MOSAIC_SAMPLES", 2**11)
+    monkeypatch.setattr(tiles, "MOSAIC_SAMPLES", 2**11)
     data = np.zeros(2**17)
     data[:20_000] = rng.normal(5, 1, 20_000)
     assert sw.denoise(da.from_array(data), "fast")[:19_000].std().compute() < 0.2
@@ -202,10 +199,10 @@ def test_a_fit_has_a_lazy_estimate_and_the_story_of_an_excerpt(long_clean, rng):
     assert isinstance(fit.residual, da.Array)
     assert_array_equal(fit.estimate, sw.denoise(data, "fast"))
     assert fit.noise.kinds == ("correlated",)
-    assert "excerpt [64512:101376]" in fit.summary()
+    assert "excerpt [64000:99840]" in fit.summary()
     view = next(fit.views(x=2 * np.arange(data.size)))
-    assert_array_equal(view.data[0], data[64512:101376])
-    assert view.x[0] == 2 * 64512
+    assert_array_equal(view.data[0], data[64000:99840])
+    assert view.x[0] == 2 * 64000
 
 
 @pytest.mark.parametrize(

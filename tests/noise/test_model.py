@@ -122,7 +122,7 @@ def test_the_summary_warns_of_a_wrong_model_and_only_then(columns):
     harsh = sw.Shrinkage("haar", rule="soft", threshold=1e3)
     assert "signal was removed" in sw.fit(columns["white"], harsh).summary()
     for y in columns.values():
-        assert not any("residual" in note or "nothing" in note for note in sw.fit(y, "fast").outcome.notes)
+        assert not any("residual" in note or "nothing" in note for note in sw.fit(y, "fast").notes)
 
 
 @pytest.mark.parametrize(

@@ -8,81 +8,78 @@ from typing import Any, TypeVar
 import numpy as np
 
 from shrinkwave._native import threads
-from shrinkwave.containers.box import Box, Request, Shelf
-from shrinkwave.engine.fit import Fit
-from shrinkwave.engine.fits import Fits
-from shrinkwave.engine.request import answer
+from shrinkwave.containers.contents import Contents, Parts
+from shrinkwave.engine.plan import make_plan
+from shrinkwave.engine.request import Request
+from shrinkwave.engine.run import run
+from shrinkwave.engine.values import as_samples
+from shrinkwave.results.fit import Fit
+from shrinkwave.results.fits import Fits
 
 Result = TypeVar("Result")
 
 # The module with an `unpack` for the classes of each library.
-_UNPACKERS = {"pandas": "pandas", "xarray": "xarray", "numpy": "subclasses"}
+_UNPACKERS = {"pandas": "pandas", "polars": "polars", "xarray": "xarray", "numpy": "subclasses"}
 _SMALL = 2**17  # samples up to which parts share out the cores; a larger part uses them all, and heeds Ctrl-C sooner
 
 
 def denoise(data: Any, request: Request) -> Any:
     """The estimate, in the data's container."""
     opened = _unpack(data, request)
-    if opened is None:
-        return _lazy().denoise(data, request) if _is_lazy(data) else answer(data, *request).estimate
-    return opened.gather(_each(_denoise_box, opened)) if isinstance(opened, Shelf) else _denoise_box(opened)
+    if isinstance(opened, Parts):
+        return opened.gather(_each(_denoise_contents, opened))
+    if opened is not None:
+        return _denoise_contents(opened)
+    if _is_lazy(data):
+        return import_module("shrinkwave.containers.lazy").denoise(data, request)
+    plan, stack = make_plan(as_samples(data), request)
+    return plan.layout.unstack(run(plan, stack).estimate)
 
 
 def fit(data: Any, request: Request) -> Fit | Fits:
     """The fit, with its data and estimate in the data's container."""
     opened = _unpack(data, request)
-    if not isinstance(opened, Shelf):
-        return _fit_array(data, request) if opened is None else _fit_box(opened)
-    parts = _each(_fit_box, opened)
-    estimate, residual = (
-        opened.gather([part.estimate for part in parts]),
-        opened.gather([part.residual for part in parts]),
-    )
-    return Fits(data, estimate, residual, dict(zip(opened.boxes, parts, strict=True)))
+    if isinstance(opened, Parts):
+        return Fits(data, dict(zip(opened.contents, _each(_fit_contents, opened), strict=True)), opened.gather)
+    return _fit_array(data, request) if opened is None else _fit_contents(opened)
 
 
-def _denoise_box(box: Box) -> Any:
-    return box.wrap(denoise(box.values, box.request))
+def _denoise_contents(contents: Contents) -> Any:
+    return contents.wrap(denoise(contents.values, contents.request))
 
 
 def _fit_array(values: Any, request: Request) -> Fit:
-    result: Fit = _lazy().fit(values, request) if _is_lazy(values) else Fit(*answer(values, *request))
-    return result
+    fit: Fit = (import_module("shrinkwave.containers.lazy").LazyFit if _is_lazy(values) else Fit).of(values, request)
+    return fit
 
 
-def _fit_box(box: Box) -> Fit:
-    bare = _fit_array(box.values, box.request)
-    wrapped = {"data": box.wrap(bare.data), "estimate": box.wrap(bare.estimate)}
-    return replace(bare, **wrapped, labels=box.labels, shown=bare.shown or bare)
+def _fit_contents(contents: Contents) -> Fit:
+    return replace(_fit_array(contents.values, contents.request), labels=contents.labels, wrap=contents.wrap)
 
 
-def _each(work: Callable[[Box], Result], shelf: Shelf) -> list[Result]:
+def _each(work: Callable[[Contents], Result], parts: Parts) -> list[Result]:
     def named(name: Hashable) -> Result:
         try:
-            return work(shelf.boxes[name])
+            return work(parts.contents[name])
         except ValueError as error:
             raise ValueError(f"In {name!r}: {error}") from error
 
-    if all(box.values.size <= _SMALL and not _is_lazy(box.values) for box in shelf.boxes.values()):
-        return threads.run(named, list(shelf.boxes))
-    return [named(name) for name in shelf.boxes]
+    if all(each.values.size <= _SMALL and not _is_lazy(each.values) for each in parts.contents.values()):
+        return threads.run(named, list(parts.contents))
+    return [named(name) for name in parts.contents]
 
 
-def _unpack(data: Any, request: Request) -> Box | Shelf | None:
+def _unpack(data: Any, request: Request) -> Contents | Parts | None:
     """The opened container, or None for an array or anything that is taken for one."""
-    libraries = (kind.__module__.partition(".")[0] for kind in type(data).__mro__)
-    library = next(filter(_UNPACKERS.__contains__, libraries), None)
-    if library is None and hasattr(data, "columns"):
-        raise TypeError(f"The data is a table of type {type(data).__name__}, but not of pandas. Convert it to one.")
-    if library is None or type(data) is np.ndarray or isinstance(data, np.generic):
+    if type(data) is np.ndarray or isinstance(data, np.generic):
         return None
-    opened: Box | Shelf = import_module(f"shrinkwave.containers.{_UNPACKERS[library]}").unpack(data, request)
+    libraries = (kind.__module__.partition(".")[0] for kind in type(data).__mro__)
+    module = next(filter(None, map(_UNPACKERS.get, libraries)), "subclasses" if hasattr(data, "uncertainty") else None)
+    if module is None and hasattr(data, "columns"):
+        raise TypeError(f"The data is a table of type {type(data).__name__}, but not of pandas or polars. Convert it.")
+    opened: Contents | Parts | None = module and import_module(f"shrinkwave.containers.{module}").unpack(data, request)  # type: ignore[assignment]
     return opened
 
 
 def _is_lazy(data: Any) -> bool:
     return hasattr(data, "__dask_graph__")
-
-
-def _lazy() -> Any:
-    return import_module("shrinkwave.containers.lazy")

@@ -1,6 +1,8 @@
 """A Series is a signal, and a DataFrame's numeric columns are separate signals."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -9,34 +11,42 @@ import pandas as pd
 
 from shrinkwave._arrays import as_floating
 from shrinkwave._types import Array
-from shrinkwave.containers.box import Box, Request, Shelf, axis_numbers, named_noise
-from shrinkwave.engine.display import Labels
-from shrinkwave.engine.layout import find_layout
+from shrinkwave.containers.contents import Contents, Parts, are_positions, axis_numbers, named_noise
+from shrinkwave.engine.request import Request
+from shrinkwave.noise import RelativeBars
+from shrinkwave.results.display import Labels
 
 
-def unpack(data: Any, request: Request) -> Box | Shelf:
+def unpack(data: Any, request: Request) -> Contents | Parts:
     if isinstance(data, pd.DataFrame):
         return _unpack_frame(data, axis_numbers(request, ["index", "columns"]))
     series = data if isinstance(data, pd.Series) else pd.Series(data)
-    return _unpack_series(series, axis_numbers(request, ["index"]), _axis(series.index))
+    return _unpack_series(series, replace(axis_numbers(request, ["index"]), coordinates=_positions(series.index)))
 
 
-def _unpack_series(series: pd.Series, request: Request, x: Array) -> Box:
+def _unpack_series(series: pd.Series, request: Request) -> Contents:
     if isinstance(request.noise, pd.Series):
-        request = request._replace(noise=_numbers(_on_rows(request.noise, series.index)))
-
-    def wrap(values: Array) -> pd.Series:
-        result = pd.Series(values, series.index, name=series.name, copy=False).__finalize__(series)
-        if getattr(series.dtype, "na_value", None) is not pd.NA:
-            return result
-        name = values.dtype.name
-        return result.astype(f"{name}[pyarrow]" if isinstance(series.dtype, pd.ArrowDtype) else name.capitalize())
-
-    return Box(_numbers(series), request, wrap, Labels(_text(series.name), x=x, x_label=_text(series.index.name)))
+        request = replace(request, noise=_numbers(_on_rows(request.noise, series.index)))
+    labels = Labels(
+        _text(series.name), axes={0: (_axis(series.index), _text(series.index.name))}, dimensions=("index",)
+    )
+    return Contents(_numbers(series), request, partial(_series_like, series), labels)
 
 
-def _unpack_frame(frame: pd.DataFrame, request: Request) -> Box | Shelf:
-    table = _Columns(frame)
+def _series_like(series: pd.Series, values: Array) -> pd.Series:
+    result = pd.Series(values, series.index, name=series.name, copy=False).__finalize__(series)
+    if getattr(series.dtype, "na_value", None) is not pd.NA:
+        return result
+    name = values.dtype.name
+    return result.astype(f"{name}[pyarrow]" if isinstance(series.dtype, pd.ArrowDtype) else name.capitalize())
+
+
+def _unpack_frame(frame: pd.DataFrame, request: Request) -> Contents | Parts:
+    table = _Columns(frame, request.x if isinstance(request.x, str) else None)
+    if isinstance(request.x, str):
+        if request.x not in frame:
+            raise ValueError(f"x={request.x!r} is not a column of the DataFrame.")
+        request = replace(request, x=frame[request.x])
     if not table.filled:
         raise ValueError(f"The DataFrame of shape {frame.shape} has no column with numbers. Try pd.to_numeric.")
     apart = request.axes in (None, [0], [-2]) and request.channel_axis is None
@@ -46,35 +56,43 @@ def _unpack_frame(frame: pd.DataFrame, request: Request) -> Box | Shelf:
 class _Columns:
     """A frame's columns by position, which of them are numeric, and which of those are not blank."""
 
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, frame: pd.DataFrame, axis: str | None) -> None:
         self.frame, self.series = frame, [column for _, column in frame.items()]
         self.names = list(frame.columns if frame.columns.is_unique else zip(frame.columns, count()))
-        self.numeric = [at for at, column in enumerate(self.series) if column.infer_objects().dtype.kind in "iufc"]
+        self.numeric = [
+            at
+            for at, column in enumerate(self.series)
+            if column.infer_objects().dtype.kind in "iufc" and (axis is None or column.name != axis)
+        ]
         self.filled = [at for at in self.numeric if self.series[at].count()]
+
+    def with_matrix(self, values: Array) -> pd.DataFrame:
+        return self.replaced(self.numeric, list(values.T))
 
     def replaced(self, places: Sequence[int], others: Sequence[Any]) -> pd.DataFrame:
         merged = dict(enumerate(self.series)) | dict(zip(places, others, strict=True))
         return pd.DataFrame(merged, self.frame.index).set_axis(self.frame.columns, axis=1).__finalize__(self.frame)
 
 
-def _columns_apart(table: _Columns, request: Request) -> Shelf:
-    noises, x = _column_noises(request.noise, table, table.filled), _axis(table.frame.index)
-    boxes = {
-        table.names[at]: _unpack_series(table.series[at], request._replace(noise=noise, axes=None), x)
+def _columns_apart(table: _Columns, request: Request) -> Parts:
+    noises = _column_noises(request.noise, table, table.filled)
+    request = replace(request, axes=None, coordinates=_positions(table.frame.index))
+    columns = {
+        table.names[at]: _unpack_series(table.series[at], replace(request, noise=noise))
         for at, noise in zip(table.filled, noises, strict=True)
     }
-    return Shelf(boxes, lambda parts: table.replaced(table.filled, parts))
+    return Parts(columns, partial(table.replaced, table.filled))
 
 
-def _columns_together(table: _Columns, request: Request) -> Box:
+def _columns_together(table: _Columns, request: Request) -> Contents:
     matrix = np.column_stack([_numbers(table.series[at]) for at in table.numeric])
     if isinstance(request.noise, pd.DataFrame | pd.Series | Mapping):
         noises = _column_noises(request.noise, table, table.numeric)
-        request = request._replace(noise=np.column_stack(np.broadcast_arrays(*noises)))
-    in_rows = find_layout(matrix.shape, request.axes, request.channel_axis).space == (1,)
-    along = table.frame.columns[table.numeric].infer_objects() if in_rows else table.frame.index
-    labels = Labels(x=_axis(along), x_label=_text(along.name))
-    return Box(matrix, request, lambda values: table.replaced(table.numeric, list(values.T)), labels)
+        request = replace(request, noise=np.column_stack(np.broadcast_arrays(*noises)))
+    both = table.frame.index, table.frame.columns[table.numeric].infer_objects()
+    axes = {axis: (_axis(labels), _text(labels.name)) for axis, labels in enumerate(both)}
+    request = replace(request, coordinates=_positions(both[0]) | _positions(both[1], axis=1))
+    return Contents(matrix, request, table.with_matrix, Labels(axes=axes, dimensions=("index", "columns")))
 
 
 def _column_noises(noise: Any, table: _Columns, chosen: list[int]) -> list[Any]:
@@ -86,6 +104,8 @@ def _column_noises(noise: Any, table: _Columns, chosen: list[int]) -> list[Any]:
         noise = _on_rows(noise, index)
     if isinstance(noise, pd.DataFrame | pd.Series | Mapping):
         return [named_noise(noise, table.names[at]) for at in chosen]
+    if isinstance(noise, RelativeBars):
+        return [replace(noise, bars=bars) for bars in _column_noises(noise.bars, table, chosen)]
     if np.ndim(noise) == 0 or np.asarray(noise).dtype.kind == "U":
         return [noise] * len(chosen)
     levels = np.atleast_2d(noise)
@@ -113,6 +133,12 @@ def _numbers(series: pd.Series) -> Array:
 
 def _is_single(dtype: Any) -> bool:
     return bool(dtype.kind == "f" and getattr(dtype, "subtype", dtype).itemsize <= 4)
+
+
+def _positions(index: pd.Index, axis: int = 0) -> dict[int, Array]:
+    """An index of times or floats. One of whole numbers only counts the rows."""
+    values = _axis(index.tz_convert(None) if getattr(index, "tz", None) else index)
+    return {axis: values} if are_positions(values, "fmM") else {}
 
 
 def _axis(index: pd.Index) -> Array:

@@ -1,1 +1,1 @@
-"""From an array of any shape to its fit: the checks, the steps in order, and the result."""
+"""From an array to its fit: a request is resolved into a plan, the plan is run, and the result is described."""

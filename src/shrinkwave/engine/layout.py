@@ -1,8 +1,8 @@
 """Bring an array to a stack of shape (items, channels, *space) and back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from math import prod
 
 import numpy as np
@@ -16,28 +16,42 @@ MOST_CHANNELS = 4
 
 @dataclass(frozen=True)
 class Layout:
-    """The role of each axis of an array of this shape."""
+    """The role of each axis of an array of this shape.
+
+    `sorting` puts the samples of a signal in the order of their positions, if they are not in it.
+    """
 
     shape: Shape
     batch: Shape
     channels: Shape
     space: Shape
-    stack_shape: Shape
-    order: Shape | None
+    sorting: Array | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def stack_shape(self) -> Shape:
+        """The numbers of items and of channels, and the lengths of the space axes."""
+        counts = (prod(self.shape[axis] for axis in group) for group in (self.batch, self.channels))
+        return (*counts, *(self.shape[axis] for axis in self.space))
+
+    @cached_property
+    def _order(self) -> Shape | None:
+        order = self.batch + self.channels + self.space
+        return None if order == tuple(sorted(order)) else order
 
     def stack(self, array: Array) -> Array:
         """The array as a C-contiguous (items, channels, *space)."""
-        return np.ascontiguousarray(array if self.order is None else array.transpose(self.order)).reshape(
-            self.stack_shape
-        )
+        moved = array if self._order is None else array.transpose(self._order)
+        stack = np.ascontiguousarray(moved).reshape(self.stack_shape)
+        return stack if self.sorting is None or stack.shape[-1] == 1 else stack.take(self.sorting, axis=-1)
 
     def unstack(self, stack: Array) -> Array:
         """The inverse of `stack`."""
-        if self.order is None:
+        if self.sorting is not None:
+            stack = stack.take(np.argsort(self.sorting), axis=-1)
+        if self._order is None:
             return stack.reshape(self.shape)
-        return np.ascontiguousarray(
-            stack.reshape([self.shape[axis] for axis in self.order]).transpose(np.argsort(self.order))
-        )
+        moved = stack.reshape([self.shape[axis] for axis in self._order])
+        return np.ascontiguousarray(moved.transpose(np.argsort(self._order)))
 
     def aligned(self, shape: Shape, name: str) -> Shape:
         """A shape that must broadcast to the data's, given as many axes."""
@@ -50,11 +64,16 @@ class Layout:
         """Like `stack` for an array that broadcasts against the data, which stays short along constant space axes."""
         array = array.reshape(self.aligned(array.shape, name))
         short = tuple(array.shape[axis] if axis in self.space else n for axis, n in enumerate(self.shape))
-        return _layout(short, self.batch, self.channels, self.space).stack(np.broadcast_to(array, short))
+        return replace(self, shape=short).stack(np.broadcast_to(array, short))
+
+    def with_roles(self, space: Sequence[int], channels: Sequence[int]) -> "Layout":
+        """The layout of the same array with these axes as space and channels, and the others as a batch."""
+        batch = tuple(axis for axis in range(len(self.shape)) if axis not in (*space, *channels))
+        return Layout(self.shape, batch, tuple(sorted(channels)), tuple(sorted(space)))
 
 
 def find_layout(shape: Shape, axes: int | Sequence[int] | None = None, channel_axis: int | None = None) -> Layout:
-    """Decide which axes are denoised together, which hold channels, and which are a batch."""
+    """The layout that the arguments state. Without `axes`, all the axes that are long enough are space."""
     return _find_layout(shape, None if axes is None else as_axes(axes, len(shape)), channel_axis)
 
 
@@ -62,24 +81,15 @@ def find_layout(shape: Shape, axes: int | Sequence[int] | None = None, channel_a
 def _find_layout(shape: Shape, axes: Shape | None, channel_axis: int | None) -> Layout:
     if not shape or 0 in shape:
         raise ValueError(f"The data is {'empty' if shape else 'a single number'}: its shape is {shape}.")
-    every = range(len(shape))
     if channel_axis is not None and channel_axis not in range(-len(shape), len(shape)):
         raise ValueError(f"channel_axis={channel_axis!r} must be an integer from {-len(shape)} to {len(shape) - 1}.")
     channels: Shape = () if channel_axis is None else (channel_axis % len(shape),)
     if axes is None:
-        others = [axis for axis in every if axis not in channels]
+        others = [axis for axis in range(len(shape)) if axis not in channels]
         longest = max(others, key=lambda axis: shape[axis], default=None)
         axes = tuple(axis for axis in others if shape[axis] > MOST_CHANNELS or axis == longest)
         # Of several short axes the last holds the channels, and the rest are a batch.
         channels = channels or tuple(axis for axis in others if axis not in axes and shape[axis] > 1)[-1:]
     if not axes or set(axes) & set(channels):
         raise ValueError(f"channel_axis={channel_axis} leaves no axis to denoise along, or is one of axes={axes}.")
-    space = tuple(sorted(axis for axis in axes if shape[axis] > 1)) or axes[:1]
-    return _layout(shape, tuple(axis for axis in every if axis not in space + channels), channels, space)
-
-
-def _layout(shape: Shape, batch: Shape, channels: Shape, space: Shape) -> Layout:
-    order = batch + channels + space
-    counts = (prod(shape[axis] for axis in group) for group in (batch, channels))
-    stack_shape = (*counts, *(shape[axis] for axis in space))
-    return Layout(shape, batch, channels, space, stack_shape, None if order == tuple(sorted(order)) else order)
+    return Layout(shape, (), (), ()).with_roles([axis for axis in axes if shape[axis] > 1] or axes[:1], channels)

@@ -1,64 +1,70 @@
-"""One call of the front door on a plain array."""
+"""The arguments of one call of the front door."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shrinkwave._arrays import as_floating
-from shrinkwave._types import Array
-from shrinkwave.engine import pipeline
-from shrinkwave.engine.checks import as_samples, check_values
-from shrinkwave.engine.layout import Layout, find_layout
-from shrinkwave.methods.base import Method, Outcome
-from shrinkwave.noise.model import NoiseModel
+from shrinkwave._ranges import between
+from shrinkwave._types import Array, Shape
+from shrinkwave.engine.layout import Layout
+from shrinkwave.methods.base import Method
+from shrinkwave.noise import NoiseModel, RelativeBars
 from shrinkwave.noise.resolve import Noise
 
-NoiseLike = str | tuple[str, ...] | ArrayLike | NoiseModel
+NoiseLike = str | tuple[str, ...] | ArrayLike | RelativeBars | NoiseModel
 
 
-class Answer(NamedTuple):
-    """The data as floats and its estimate, both in the data's shape, and how the one became the other."""
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `sw.denoise`, and what a container's labels add to them.
 
-    data: Array
-    estimate: Array
-    layout: Layout
-    outcome: Outcome
-    noise: NoiseModel
+    Attributes
+    ----------
+    coordinates
+        The labels along each axis that has some. They serve as `x` where that is not given.
+    unordered
+        The axes whose labels show that they are not space.
+    """
 
+    method: Method
+    noise: Any = "auto"
+    axes: Any = None
+    channel_axis: Any = None
+    x: Any = None
+    hum: float | None = None
+    strength: float = 1.0
+    missing: str = "keep"
+    outliers: str = "keep"
+    coordinates: Mapping[int, Array] = field(default_factory=dict)
+    unordered: Shape = ()
 
-def answer(
-    data: ArrayLike,
-    method: Method,
-    noise: NoiseLike,
-    axes: int | Sequence[int] | None,
-    channel_axis: int | None,
-    options: pipeline.Options,
-) -> Answer:
-    """Check the arguments, and denoise."""
-    check_options(options)
-    samples = as_samples(data)
-    layout = find_layout(samples.shape, axes, channel_axis)
-    stack = layout.stack(samples)
-    outcome, model = pipeline.run(stack, check_values(stack), method, stack_noise(noise, layout), options)
-    return Answer(samples, layout.unstack(outcome.estimate), layout, outcome, model)
-
-
-def check_options(options: pipeline.Options) -> None:
-    """Refuse a choice that is unknown."""
-    if options.missing not in ("keep", "fill"):
-        raise ValueError(f'missing={options.missing!r} must be "keep" or "fill".')
-    if options.outliers not in ("keep", "remove"):
-        raise ValueError(f'outliers={options.outliers!r} must be "keep" or "remove".')
+    def __post_init__(self) -> None:
+        if self.missing not in ("keep", "fill"):
+            raise ValueError(f'missing={self.missing!r} must be "keep" or "fill".')
+        if self.outliers not in ("keep", "remove"):
+            raise ValueError(f'outliers={self.outliers!r} must be "keep" or "remove".')
+        if self.strength != 1:
+            between("strength", self.strength, 0, closed=True)
+        if self.hum is not None:
+            between("hum", self.hum, 0)
 
 
 def stack_noise(noise: NoiseLike, layout: Layout) -> Noise:
     """The `noise` argument, with any numbers checked and brought to the stack's axes."""
     if isinstance(noise, str | NoiseModel):
         return noise
+    if isinstance(noise, RelativeBars):
+        return replace(noise, bars=_stack_levels(noise.bars, layout))
     if isinstance(noise, tuple | list) and all(isinstance(kind, str) for kind in noise):
         return tuple(map(str, noise))
+    return _stack_levels(noise, layout)
+
+
+def _stack_levels(noise: Any, layout: Layout) -> Array:
     level = as_floating(noise, "noise")
     if level.dtype.kind == "c" or (level < 0).any() or np.isinf(level).any() or np.isnan(level).all():
         raise ValueError(f"noise must be a real, finite standard deviation of at least 0, and it is {level}.")

@@ -9,7 +9,7 @@ from shrinkwave.io.documents import Document
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from shrinkwave.engine.fit import Fit
+    from shrinkwave.results.fit import Fit
 
 _SHOWN = 8  # columns that a summary spells out: a screenful
 

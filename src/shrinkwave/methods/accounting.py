@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shrinkwave._types import Array, Shape
-from shrinkwave.methods.base import BandReport, Outcome, join_bands
+from shrinkwave.methods.base import BandReport, Outcome, SureCaveat, join_bands
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.thresholds import NoisyBands, Shrunk
 from shrinkwave.transforms import Transform
@@ -43,9 +43,9 @@ def settle(outcome: Outcome, stack: Array, noise: NoiseField, accounts: list[Acc
     outcome.bands = join_bands([account.bands for account in accounts])
     dofs = [account.dof for account in accounts if account.dof is not None]
     if not dofs:
-        outcome.notes.append("The estimate jumps at the threshold, so it has no degrees of freedom and no SURE.")
+        outcome.caveat = SureCaveat.JUMPS
     elif noise.correlation is not None or noise.varies:
-        outcome.notes.append("Degrees of freedom and SURE need white noise of one level, so they are left out.")
+        outcome.caveat = SureCaveat.NOT_WHITE
     else:
         dof = np.concatenate(dofs)
         sigma = np.broadcast_to(noise.level.reshape(noise.level.shape[:2]), stack.shape[:2]).reshape(-1, 1)
@@ -54,4 +54,4 @@ def settle(outcome: Outcome, stack: Array, noise: NoiseField, accounts: list[Acc
         in_noise_units = np.einsum("ik,ik->i", residual, residual) - residual.shape[1] + 2 * dof
         outcome.dof, outcome.sure = float(dof.sum()), float(in_noise_units @ (sigma.ravel() / unit) ** 2) * unit * unit
         if adapts:
-            outcome.notes.append("SURE is optimistic here, because the thresholds were chosen from the same data.")
+            outcome.caveat = SureCaveat.OPTIMISTIC

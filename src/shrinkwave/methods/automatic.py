@@ -1,4 +1,4 @@
-"""The methods called "auto" and "fast": the right denoiser for each number of axes."""
+"""The methods called "auto" and "fast": the right denoiser for each number of axes, and for related channels."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -17,8 +17,6 @@ class Automatic:
 
     name: str
 
-    textbook = False
-
     def apply(self, stack: Array, noise: NoiseField, explain: bool = False) -> Outcome:
         """See `Method.apply`."""
         axes = stack.ndim - 2
@@ -28,8 +26,21 @@ class Automatic:
         from shrinkwave.methods.shrinkage import Shrinkage
 
         outcome = Shrinkage("db2").apply(stack, noise, explain)
-        outcome.notes.append(f"{axes} axes are denoised together, and more than 3 fall to the wavelet method.")
+        outcome.notes.append(f"{axes} axes were stated as space, and more than 3 fall to the wavelet method.")
         return outcome
+
+
+@dataclass(frozen=True)
+class Joint:
+    """An automatic method on the principal components of related channels."""
+
+    method: Automatic
+
+    def apply(self, stack: Array, noise: NoiseField, explain: bool = False) -> Outcome:
+        """See `Method.apply`."""
+        from shrinkwave.methods.joint import denoise_jointly
+
+        return denoise_jointly(stack, noise, self.method, METHODS["fast"])
 
 
 METHODS = {name: Automatic(name) for name in ("auto", "fast")}
@@ -44,3 +55,15 @@ def as_method(method: str | Method) -> Method:
             f'method={method!r} is unknown. Use "auto", "fast", or an object such as sw.Shrinkage("sym8").'
         )
     return method
+
+
+def quicker(method: Method) -> Method:
+    """A cheaper setting of a method, for an estimate that is only a step on the way."""
+    if isinstance(method, Joint):
+        return Joint(METHODS["fast"])
+    return METHODS["fast"] if isinstance(method, Automatic) else method
+
+
+def takes_own_spectra(method: Method, stack: Array) -> bool:
+    """Whether a method takes a spectrum for each channel, as the one for images does."""
+    return isinstance(method, Automatic) and stack.ndim in (4, 5)

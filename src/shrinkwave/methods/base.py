@@ -1,6 +1,7 @@
 """What every denoising method takes and returns."""
 
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -32,6 +33,18 @@ def join_bands(parts: list[list[BandReport]]) -> list[BandReport]:
     return [join(reports) for reports in zip(*parts, strict=True)] if all(parts) else []
 
 
+class SureCaveat(Enum):
+    """Why SURE is left out, or is not to be taken at its word."""
+
+    OPTIMISTIC = "SURE is optimistic here, because the thresholds were chosen from the same data."
+    JUMPS = "The estimate jumps at the threshold, so it has no degrees of freedom and no SURE."
+    NOT_WHITE = "Degrees of freedom and SURE need white noise of one level, so they are left out."
+    NOT_GAUSSIAN = (
+        "Degrees of freedom and SURE need Gaussian noise on every sample of an even grid, so they are left out."
+    )
+    EXCERPT = "Degrees of freedom and SURE need the whole array, so they are left out."
+
+
 @dataclass
 class Outcome:
     """A method's estimate and, when it was asked to explain, how it got there.
@@ -48,6 +61,10 @@ class Outcome:
         The share that each frame of a blend carried.
     dof, sure
         Degrees of freedom and Stein's estimate of the summed squared error, or None where they would be wrong.
+    caveat
+        What a reader of those two should know.
+    outliers
+        How many samples the engine took for outliers.
     """
 
     estimate: Array
@@ -57,15 +74,38 @@ class Outcome:
     weights: dict[str, float] = field(default_factory=dict)
     dof: float | None = None
     sure: float | None = None
+    caveat: SureCaveat | None = None
+    outliers: int = 0
+
+    def without_sure(self, reason: SureCaveat) -> "Outcome":
+        """The same outcome, with any degrees of freedom and SURE withdrawn."""
+        return self if self.dof is None else replace(self, dof=None, sure=None, caveat=reason)
+
+
+def join_outcomes(outcomes: list[Outcome], axis: int) -> Outcome:
+    """The outcome for a stack, from those of its items (axis 0) or channels (axis 1)."""
+    dofs, sures = [each.dof for each in outcomes], [each.sure for each in outcomes]
+    blends = [each.weights for each in outcomes if each.weights]
+    caveats = [each.caveat for each in sorted(outcomes, key=lambda each: each.dof is not None) if each.caveat]
+    return Outcome(
+        np.concatenate([each.estimate for each in outcomes], axis),
+        "; ".join(dict.fromkeys(each.method for each in outcomes)),
+        notes=list(dict.fromkeys(note for each in outcomes for note in each.notes)),
+        bands=join_bands([each.bands for each in outcomes]),
+        weights={
+            frame: sum(each.get(frame, 0.0) for each in blends) / len(blends)
+            for frame in dict.fromkeys(frame for blend in blends for frame in blend)
+        },
+        dof=None if None in dofs else sum(filter(None, dofs)),
+        sure=None if None in sures else sum(filter(None, sures)),
+        caveat=caveats[0] if caveats else None,
+        outliers=sum(each.outliers for each in outcomes),
+    )
 
 
 @runtime_checkable
 class Method(Protocol):
     """A denoiser for known noise."""
-
-    @property
-    def textbook(self) -> bool:
-        """Whether white noise is measured for it by the textbook's median, which is quick, or with more care."""
 
     def apply(self, stack: Array, noise: NoiseField, explain: bool = False) -> Outcome:
         """Denoise a stack of shape (items, channels, *space), which is never written to.

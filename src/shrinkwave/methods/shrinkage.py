@@ -46,8 +46,6 @@ class Shrinkage:
     array([ 0., -2.,  0.,  4.])
     """
 
-    textbook = True
-
     def __init__(
         self,
         basis: str | Transform = "sym8",

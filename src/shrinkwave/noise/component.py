@@ -10,7 +10,7 @@ from shrinkwave.noise.field import NoiseField
 
 Window = tuple[slice, ...]
 
-ROLES = ("clipping", "rounding", "law", "channels", "profile", "spectrum")
+ROLES = ("flat", "clipping", "rounding", "law", "channels", "profile", "spectrum")
 """A model has at most one component in each role, and undoes them in this order."""
 
 

@@ -46,3 +46,13 @@ class Clipping(Component):
     def describe(self) -> str:
         ends = [f"{limit:.6g}" for limit in (self.low, self.high) if math.isfinite(limit)]
         return f"The data is clipped at {' and '.join(ends)}."
+
+
+@dataclass(frozen=True, eq=False)
+class FlatRegions(Component):
+    """Padding, a mask or saturation, where the recorder wrote one value and no noise."""
+
+    role = "flat"
+
+    def describe(self) -> str:
+        return "Regions that are exactly flat have none."

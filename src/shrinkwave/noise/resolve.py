@@ -24,7 +24,7 @@ def find_noise(stack: Array, noise: Noise, textbook: bool = False, gaps: bool = 
     if isinstance(noise, RelativeBars):
         return from_relative_bars(noise, stack)
     if isinstance(noise, NoiseModel):
-        _check_suits(noise, stack)
+        check_suits(noise, stack)
         if not noise.is_additive and not np.any(noise.sigma):
             return replace(noise, sigma=float(np.nanmean(noise.level(stack))))
         return noise
@@ -48,7 +48,8 @@ def _check_kinds(kinds: tuple[str, ...], stack: Array) -> None:
         raise ValueError(f'noise={min(wrong)!r} needs real data, and this is complex. Use "auto".')
 
 
-def _check_suits(model: NoiseModel, stack: Array) -> None:
+def check_suits(model: NoiseModel, stack: Array) -> None:
+    """Refuse a model that cannot describe a stack of this shape and type."""
     planes = (*np.shape(model.sigma), 1, 1)[:2]
     problems = [component.mismatch(stack) for component in model.components]
     if not np.all(np.isfinite(model.sigma) & np.greater_equal(model.sigma, 0)):
@@ -58,4 +59,4 @@ def _check_suits(model: NoiseModel, stack: Array) -> None:
     if problem := next(filter(None, problems), None):
         raise ValueError(f"The noise model {problem}. Pass noise={model.kinds!r} to fit the same kinds to this data.")
     for part in model.parts:
-        _check_suits(part, stack[:1])
+        check_suits(part, stack[:1])

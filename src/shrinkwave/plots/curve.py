@@ -21,6 +21,13 @@ def draw_curve(axes: Axes, x: Array, y: Array, **look: Any) -> None:
         axes.fill_between(x, low, high, zorder=2, joinstyle="round", **look)
 
 
+def draw_band(axes: Axes, x: Array, lower: Array, upper: Array, **look: Any) -> None:
+    """Shade the band between two curves along a monotonic x."""
+    if len(x) > 2 * _COLUMNS:
+        (_, lower, _), (x, _, upper) = envelope(x, lower), envelope(x, upper)
+    axes.fill_between(*_broken(x, lower, upper), zorder=2, linewidth=0, **look)
+
+
 def envelope(x: Array, y: Array) -> tuple[Array, Array, Array]:
     """Cut a monotonic x into equal columns, and give each one's middle and the least and greatest y in it."""
     rising = x if x[-1] >= x[0] else -x

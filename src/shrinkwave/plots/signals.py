@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.lib.stride_tricks import sliding_window_view
 
 from shrinkwave._types import Array
-from shrinkwave.plots.curve import draw_curve
+from shrinkwave.plots.curve import draw_band, draw_curve
 from shrinkwave.plots.style import BLUE, GREY, INK, ORANGE, VERMILION, dress, literal
 from shrinkwave.plots.view import View
 
@@ -30,6 +30,9 @@ def draw(panel: SubFigure, view: View) -> None:
     for (above, below), part in (whole, slice(None)), (close, near):
         draw_curve(above, x[part], data[part], color=GREY, linewidth=0.8, label="before")
         draw_curve(above, x[part], estimate[part], color=BLUE, linewidth=1.1, label="after")
+        if view.margin is not None:
+            lower, upper = estimate[part] - view.margin[0, part], estimate[part] + view.margin[0, part]
+            draw_band(above, x[part], lower, upper, facecolor=(BLUE, 0.3), label="95% interval")
         draw_curve(below, x[part], residual[part], color=VERMILION, linewidth=0.6)
         below.axhline(0, color=INK, linewidth=0.5)
         above.margins(x=0.01)
@@ -37,7 +40,7 @@ def draw(panel: SubFigure, view: View) -> None:
         below.margins(x=0.01)
         _mark_axis(below, dated, falling=x[-1] < x[0], ticks=3 if part is near else 8)
     whole[0].axvspan(x[near][0], x[near][-1], facecolor=(ORANGE, 0.15), edgecolor=(ORANGE, 0.4), zorder=1)
-    whole[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, fontsize=9, borderaxespad=0)
+    whole[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize=9, borderaxespad=0)
     dress(whole[0], title=literal(view.name) or "Whole signal", y=literal(view.unit, 30))
     dress(whole[1], x=label, y="residual")
     dress(close[0], title="Close-up")

@@ -22,6 +22,8 @@ class View:
         What the values are measured in.
     corner
         Where an excerpt starts along each space axis of the whole.
+    margin
+        How far the 95% interval reaches on each side of the estimate, if it is known.
     """
 
     name: str
@@ -31,6 +33,7 @@ class View:
     x_label: str = ""
     unit: str = ""
     corner: Shape = ()
+    margin: Array | None = None
 
     @property
     def is_signal(self) -> bool:
@@ -57,7 +60,8 @@ class View:
         if not largest > 0 or abs(decade := round(np.log10(largest))) <= _PLAIN_DECADES:
             return self
         scale, unit = np.float64(10.0) ** decade, f"× 1e{decade} {self.unit}".strip()
-        return replace(self, data=self.data / scale, estimate=self.estimate / scale, unit=unit)
+        margin = None if self.margin is None else self.margin / scale
+        return replace(self, data=self.data / scale, estimate=self.estimate / scale, unit=unit, margin=margin)
 
     def _channels(self) -> Iterator["View"]:
         count = len(self.data)
@@ -67,7 +71,8 @@ class View:
             yield replace(self, data=self.data[:3], estimate=self.estimate[:3])
         else:
             for index in range(count):
-                yield self._part(f"channel {index}", self.data[index, None], self.estimate[index, None])
+                part = self._part(f"channel {index}", self.data[index, None], self.estimate[index, None])
+                yield replace(part, margin=None if self.margin is None else self.margin[index, None])
 
     def _is_colour(self) -> bool:
         if self.is_signal or np.iscomplexobj(self.data):

@@ -5,6 +5,8 @@ import numpy as np
 from shrinkwave._types import Array
 
 _SWEEPS = 2  # of averaging neighbours: more follow a slope better, and spread the noise of a gap's edge further in
+_PENALTIES = np.geomspace(0.03, 1e6, 16)
+_TRIED = 1 << 14  # samples on which the penalty is chosen
 
 
 def interpolate(planes: Array) -> Array:
@@ -16,16 +18,50 @@ def interpolate(planes: Array) -> Array:
 
 
 def interpolate_stack(stack: Array, holes: Array) -> Array:
-    """A stack of shape (items, channels, *space) with the samples at these flat indices interpolated."""
+    """A stack of shape (items, channels, *space) with the samples at these flat indices interpolated. NaN stays."""
     if not len(holes):
         return stack
-    planes = stack.reshape(-1, *stack.shape[2:]).copy()
+    planes, size = stack.reshape(-1, *stack.shape[2:]).copy(), stack[0, 0].size
     planes.flat[holes] = np.nan
-    touched = np.unique(holes // planes[0].size)
-    if len(touched) == len(planes):
-        return _fill(planes).reshape(stack.shape)
-    planes[touched] = _fill(planes[touched])
+    touched, among = np.unique(holes // size, return_inverse=True)
+    planes.flat[holes] = _fill(planes[touched]).flat[among * size + holes % size]
     return planes.reshape(stack.shape)
+
+
+def whittaker(rows: Array, known: Array, level: Array) -> Array:
+    """Whittaker's smoother of the `known` samples along the last axis (Eilers, 2003), with its penalty by SURE.
+
+    `rows` is finite, and `level` broadcasts against it. All rows share one penalty, in units of their noise.
+    """
+    length, unit = rows.shape[-1], np.maximum(level.mean(axis=-1, keepdims=True), np.finfo(float).tiny)
+    origin = rows[..., :1]
+    with np.errstate(over="ignore"):
+        values = np.clip(np.divide(rows - origin, unit).view(float), -1e100, 1e100).view(np.result_type(rows, float))
+    # The slight weight of the unknown samples holds a long gap near its interpolation.
+    weights = (known / np.maximum(level / unit, 1e-3) ** 2 + 1e-7).reshape(-1, length)
+    values = values.reshape(-1, length)
+    some = np.s_[:: 1 + values.size // _TRIED, max(0, (length - _TRIED) // 2) : (length + _TRIED) // 2]
+    y, w = values[some], weights[some]
+    probe = np.random.default_rng(0).choice([-1.0, 1.0], y.shape) / np.sqrt(w) * (w > 1e-6)
+
+    def sure(penalty: float) -> float:
+        fitted, response = _penalised(np.stack([y, probe]), w, penalty)
+        return float(np.sum(w * (np.abs(y - fitted) ** 2 / (1 + np.iscomplexobj(y)) + 2 * probe * response.real)))
+
+    smooth = _penalised(values[None], weights, min(_PENALTIES, key=sure)).reshape(rows.shape)
+    return (origin + unit * smooth).astype(rows.dtype)
+
+
+def _penalised(values: Array, weights: Array, penalty: float) -> Array:
+    """Minimise `Σ weights · (x − values)² + penalty · Σ (second difference of x)²` in each row of each of `values`."""
+    from scipy.linalg import solveh_banded
+
+    bends = np.full(weights.shape[1] - 2, penalty)
+    bands = np.array([np.convolve(bends, taps) for taps in ([1, 4, 1], [-2, -2, 0], [1, 0, 0])])
+    bands = np.tile(bands, len(weights))
+    bands[0] += weights.ravel()
+    solved = solveh_banded(bands, (values * weights).reshape(len(values), -1).T, lower=True, check_finite=False)
+    return np.asarray(solved.T.reshape(values.shape))
 
 
 def _fill(planes: Array) -> Array:

@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 import shrinkwave
-from shrinkwave.engine.fit import Fit
-from shrinkwave.engine.fits import Fits
 from shrinkwave.plots.comparison import compare
 from shrinkwave.plots.embed import data_url
 from shrinkwave.plots.residual import examine
 from shrinkwave.plots.view import View
+from shrinkwave.results.fit import Fit
+from shrinkwave.results.fits import Fits
 
 Subjects: TypeAlias = Fit | Fits | Mapping[Any, Fit]
 Axis: TypeAlias = ArrayLike | Mapping[Any, ArrayLike] | None

@@ -11,13 +11,13 @@ import pandas as pd
 from shrinkwave import api
 from shrinkwave._native import threads
 from shrinkwave._types import Array
-from shrinkwave.engine.fit import Fit
 from shrinkwave.io.denoised import Denoised
 from shrinkwave.io.documents import Table
 from shrinkwave.io.tables import roles, runs, traits
 from shrinkwave.io.tables.axis import positions
 from shrinkwave.io.tables.names import without_unit
 from shrinkwave.noise.detect import KINDS
+from shrinkwave.results.fit import Fit
 
 _SHORT = 50_000  # rows up to which the columns share out the cores; a longer one uses them all, and heeds Ctrl-C sooner
 _LISTED = 8  # columns that a message spells out

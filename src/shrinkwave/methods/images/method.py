@@ -29,8 +29,6 @@ class ImageMethod:
     description: str
     recipes: Mapping[tuple[int, str], Sequence[Pass]]
 
-    textbook = False
-
     def apply(self, stack: Array, noise: NoiseField, explain: bool = False) -> Outcome:
         """See `Method.apply`."""
         axes = stack.ndim - 2

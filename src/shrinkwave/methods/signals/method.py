@@ -26,7 +26,6 @@ class Blend:
     name: str
     candidates: tuple[Candidate, ...]
     refinements: tuple[Refinement, ...]
-    textbook = False
 
     def __repr__(self) -> str:
         return repr(self.name)

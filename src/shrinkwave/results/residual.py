@@ -17,8 +17,8 @@ _LEAST_REMOVED = 0.04  # the share of the variance over a few samples that count
 _FEW = 4  # samples
 _WARNINGS = {
     "size": "so some signal was removed with it",
-    "structure": 'so it still shows structure. Try noise="correlated", or a lower level',
-    "removal": 'which is almost nothing. If the data is not this clean, try noise="correlated"',
+    "structure": "so it still shows structure",
+    "removal": "which is almost nothing",
 }
 
 
@@ -50,6 +50,7 @@ def check_residual(stack: Array, estimate: Array, model: NoiseModel) -> list[Che
     extra = pairs.mean() / size**2 - _expected_correlation(model, axis)
     removed = min(size * 0.6745 * math.sqrt(6) / np.median(bends), 1.0) ** 2
     plain = extra < _MOST_EXTRA + chance or "quantized" in model.kinds  # rounding leaves a sawtooth, rightly
+    removed = removed if size > _LEAST_SIZE else min(removed, size**2)
     enough = removed > _LEAST_REMOVED and size > _LEAST_SIZE
     return [
         _check("size", size < _MOST_SIZE + chance, f"The residual is {size:.2f} times the size of the noise"),

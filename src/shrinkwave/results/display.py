@@ -1,8 +1,8 @@
 """How a fit shows itself: as a figure, and in a notebook."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
 from html import escape
 from os import PathLike
 from typing import TYPE_CHECKING
@@ -20,12 +20,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Labels:
-    """What a container says about its values. `corner` is where an excerpt lies in the whole."""
+    """What a container says about its values.
+
+    `axes` has the ticks, if any, and the title of each axis. `corner` is where an excerpt lies in the whole.
+    """
 
     name: str = ""
     unit: str = ""
-    x: Array | None = None
-    x_label: str = ""
+    axes: Mapping[int, tuple[Array | None, str]] = field(default_factory=dict)
+    dimensions: tuple[Hashable, ...] = ()
     corner: Shape = ()
 
 
@@ -79,21 +82,19 @@ class Display(ABC):
         )
 
 
-def item_views(data: Array, estimate: Array, layout: Layout, labels: Labels, item: int | None) -> Iterator[View]:
-    """One item of a batch, or by default the first, the middle and the last."""
+def item_views(
+    stacks: tuple[Array, Array, Array | None], layout: Layout, labels: Labels, item: int | None
+) -> Iterator[View]:
+    """From the data, the estimate and its margin: one item, or by default the first, the middle and the last."""
     count, batch = layout.stack_shape[0], [layout.shape[axis] for axis in layout.batch]
     if item is not None and item not in range(-count, count):
         raise ValueError(f"item={item!r} must be an integer from 0 to {count - 1}.")
-    corner = np.array(labels.corner or (0,) * data.ndim)
-    start = corner[layout.space[0]]
-    x = None if labels.x is None else labels.x[start : start + layout.stack_shape[2]]
+    data, estimate, margin = stacks
+    corner = np.array(labels.corner or (0,) * len(layout.shape))
+    x, x_label = labels.axes.get(layout.space[0], (None, ""))
+    x = x if x is None or layout.sorting is None else x[layout.sorting]
     for chosen in sorted({0, count // 2, count - 1}) if item is None else [item % count]:
-        index = np.unravel_index(chosen, batch)
-        place = ", ".join(map(str, index + corner[list(layout.batch)]))
+        place = ", ".join(map(str, np.unravel_index(chosen, batch) + corner[list(layout.batch)]))
         name = f"{labels.name} item {place}".strip() if count > 1 else labels.name
-        before, after = (
-            np.moveaxis(each, layout.batch + layout.channels, range(data.ndim - len(layout.space)))[index]
-            .reshape(layout.stack_shape[1:])
-            for each in (data, estimate)
-        )  # fmt: skip
-        yield View(name, before, after, x, labels.x_label, labels.unit, tuple(corner[list(layout.space)]))
+        start, band = tuple(corner[list(layout.space)]), None if margin is None else margin[chosen]
+        yield View(name, data[chosen], estimate[chosen], x, x_label, labels.unit, start, band)

@@ -1,17 +1,18 @@
 """The result of `sw.fit` on several signals that are denoised apart."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from textwrap import indent
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from shrinkwave.engine.display import Display
-from shrinkwave.engine.fit import Fit
 from shrinkwave.noise.model import NoiseModel
 from shrinkwave.plots.view import View
+from shrinkwave.results.display import Display
+from shrinkwave.results.fit import Fit
 
 _SPELLED_OUT = 8  # parts in a summary: a screenful
 
@@ -22,19 +23,52 @@ class Fits(Display):
 
     Attributes
     ----------
-    data, estimate, residual
-        The input, the result and what was removed. What was not denoised is the same in all three.
+    data
+        The input.
     parts
         The `Fit` of each column or variable that was denoised, by name. `fits[name]` gives one too.
+    gather
+        Puts something of each part into the input's container, where what was not denoised stays as it is.
     """
 
     data: Any
-    estimate: Any
-    residual: Any
     parts: dict[Hashable, Fit]
+    gather: Callable[[Sequence[Any]], Any]
 
     def __getitem__(self, name: Hashable) -> Fit:
         return self.parts[name]
+
+    @cached_property
+    def estimate(self) -> Any:
+        """The result, in the input's container."""
+        return self.gather([part.estimate for part in self.parts.values()])
+
+    @property
+    def residual(self) -> Any:
+        """What was removed."""
+        return self.gather([part.residual for part in self.parts.values()])
+
+    @property
+    def standard_error(self) -> Any:
+        """See `Fit.standard_error`."""
+        return self.gather([part.standard_error for part in self.parts.values()])
+
+    def interval(self, level: float = 0.95) -> tuple[Any, Any]:
+        """See `Fit.interval`."""
+        lower, upper = zip(*(part.interval(level) for part in self.parts.values()), strict=True)
+        return self.gather(lower), self.gather(upper)
+
+    def derivative(self, order: int = 1, axis: int | str | None = None) -> Any:
+        """See `Fit.derivative`."""
+        return self.gather([part.derivative(order, axis) for part in self.parts.values()])
+
+    def total(self, region: Any, background: Any = None) -> dict[Hashable, Any]:
+        """Each part's `Fit.total`."""
+        return {name: part.total(region, background) for name, part in self.parts.items()}
+
+    def at(self, positions: Any) -> dict[Hashable, Any]:
+        """Each part's `Fit.at`."""
+        return {name: part.at(positions) for name, part in self.parts.items()}
 
     @property
     def noise(self) -> dict[Hashable, NoiseModel]:

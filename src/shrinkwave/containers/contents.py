@@ -1,39 +1,31 @@
 """What each kind of container does: give up its plain arrays, and take others back in their place."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from shrinkwave.engine.display import Labels
-from shrinkwave.engine.pipeline import Options
-from shrinkwave.methods.base import Method
+import numpy as np
 
-
-class Request(NamedTuple):
-    """The front door's arguments, in the order that `engine.request.answer` takes them."""
-
-    method: Method
-    noise: Any
-    axes: Any
-    channel_axis: Any
-    options: Options
+from shrinkwave._types import Array
+from shrinkwave.engine.request import Request
+from shrinkwave.results.display import Labels
 
 
 @dataclass(frozen=True)
-class Box:
+class Contents:
     """One NumPy or dask array, the request with its names made into numbers, and the way back into the container."""
 
     values: Any
     request: Request
     wrap: Callable[[Any], Any]
-    labels: Labels = Labels()  # noqa: RUF009  (it is frozen)
+    labels: Labels = field(default_factory=Labels)
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """Boxes that are denoised apart, and the way to put the container together from what they wrap, in order."""
+class Parts:
+    """Columns or variables that are denoised apart, and the way to put the container together from them, in order."""
 
-    boxes: dict[Hashable, Box]
+    contents: dict[Hashable, Contents]
     gather: Callable[[Sequence[Any]], Any]
 
 
@@ -48,12 +40,17 @@ def axis_numbers(request: Request, names: Sequence[Hashable]) -> Request:
         return names.index(axis)
 
     axes = None if request.axes is None else [number(axis, "axes") for axis in listed(request.axes)]
-    return request._replace(axes=axes, channel_axis=number(request.channel_axis, "channel_axis"))
+    return replace(request, axes=axes, channel_axis=number(request.channel_axis, "channel_axis"))
 
 
 def listed(axes: Any) -> list[Any]:
     """One axis or several, as a list."""
     return list(axes) if hasattr(axes, "__len__") and not isinstance(axes, str) else [axes]
+
+
+def are_positions(labels: Array, kinds: str) -> bool:
+    """Whether labels are numbers or times of these NumPy kinds, with none missing."""
+    return labels.dtype.kind in kinds and bool(np.isfinite(labels).all())
 
 
 def named_noise(noise: Mapping[Hashable, Any], name: Hashable) -> Any:

@@ -1,0 +1,79 @@
+"""Run a plan on a stack: repair, stabilise, shrink, restore."""
+
+import numpy as np
+
+from shrinkwave._native import threads
+from shrinkwave._types import Array
+from shrinkwave.engine.channels import apply_where_noisy, varying_channels
+from shrinkwave.engine.incomplete import shrink_incomplete, shrink_stretches
+from shrinkwave.engine.plan import Plan, without_hum
+from shrinkwave.methods.base import Outcome, SureCaveat, join_outcomes
+from shrinkwave.noise import NoiseField
+from shrinkwave.repair.clipping import flat_regions, unclip
+from shrinkwave.repair.gaps import interpolate, interpolate_stack
+from shrinkwave.repair.outliers import find_outliers
+from shrinkwave.repair.rounding import unround
+
+_NONE = np.zeros(0, np.intp)
+
+
+def run(plan: Plan, stack: Array, explain: bool = False) -> Outcome:
+    """Denoise a stack of shape (items, channels, *space), which is never written to."""
+    if plan.noise.parts:
+        items = threads.run(lambda index: run(plan.item(index), stack[index, None], explain), range(len(stack)))
+        return join_outcomes(items, axis=0)
+    repaired = without_hum(stack, plan.positions, plan.repairs.hum)
+    stabilised, field = plan.noise.stabilise(repaired), plan.noise.field(stack)
+    outliers = _find_outliers(plan, stabilised, field)
+    outcome = _shrink(plan, stabilised, field, outliers, explain)
+    return _restore(plan, outcome, repaired, field, outliers)
+
+
+def _find_outliers(plan: Plan, stack: Array, field: NoiseField) -> Array:
+    """The flat indices of the spikes that the method is not to see."""
+    if plan.repairs.outliers == "shrink":
+        return _NONE
+    thorough = plan.repairs.outliers == "remove"
+    if not plan.repairs.gaps:
+        return find_outliers(stack, field.level, thorough)
+    found = find_outliers(interpolate(stack.reshape(-1, *stack.shape[2:])).reshape(stack.shape), field.level, thorough)
+    return found[~np.isnan(stack.flat[found])]
+
+
+def _shrink(plan: Plan, stack: Array, field: NoiseField, outliers: Array, explain: bool) -> Outcome:
+    """An estimate at every sample, the missing ones too."""
+    seen = interpolate_stack(stack, outliers)
+    if plan.positions.stretches:
+        outcome = shrink_stretches(plan.method, seen, field, plan.positions.stretches)
+    elif plan.repairs.gaps:
+        outcome = shrink_incomplete(plan.method, seen, field, None, explain)
+    else:
+        outcome = apply_where_noisy(plan.method, seen, field, explain)
+    if len(outliers) and plan.repairs.outliers == "keep":
+        outcome.estimate.flat[outliers] = stack.flat[outliers]
+    return outcome
+
+
+def _restore(plan: Plan, outcome: Outcome, stack: Array, field: NoiseField, outliers: Array) -> Outcome:
+    """Bring an estimate back to the data's units and range, with its flat regions, spikes and blanks."""
+    model, repairs, estimate = plan.noise, plan.repairs, outcome.estimate
+    if not model.is_additive:
+        estimate = model.restore(estimate, stack)
+        np.copyto(estimate, stack, where=~varying_channels(stack))
+    if model.step:
+        unround(estimate, stack, model.step)
+    clipped = unclip(estimate, stack, field.level if model.is_additive else None, model.limits)
+    flat = flat_regions(stack) if repairs.keep_flat and not model.step else None
+    if flat is not None:
+        if model.counts is not None:
+            flat[flat] = np.abs(model.counts.counted(stack)[flat]) > 1  # a run of no counts is only dim
+        np.copyto(estimate, stack, where=flat)
+    if len(outliers) and repairs.outliers == "keep":
+        estimate.flat[outliers] = stack.flat[outliers]
+    if repairs.gaps:
+        blank = np.isnan(stack)
+        estimate[blank & blank.all(tuple(range(2, stack.ndim)), keepdims=True) if repairs.fill else blank] = np.nan
+    outcome.estimate, outcome.outliers = estimate, len(outliers)
+    repaired = repairs.gaps or repairs.hum or len(outliers) or clipped or flat is not None or model.step
+    plain = model.is_additive and not repaired and not plan.positions.stretches
+    return outcome if plain else outcome.without_sure(SureCaveat.NOT_GAUSSIAN)

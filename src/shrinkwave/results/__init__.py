@@ -1,0 +1,1 @@
+"""What `sw.fit` returns: the estimate with its summary, checks, plots, intervals, totals and derivatives."""

@@ -1,0 +1,59 @@
+"""The standard error of each sample of an estimate, by the parametric bootstrap (Efron and Tibshirani, 1993).
+
+Noise is drawn around a pilot, denoised by the same plan, and compared with the pilot. The pilot is shrunk less than the
+estimate, so that it holds detail of the size that shrinkage takes, and the error counts that bias.
+"""
+
+from dataclasses import replace
+from statistics import NormalDist
+from threading import Lock
+
+import numpy as np
+
+from shrinkwave._native import threads
+from shrinkwave._ranges import between
+from shrinkwave._types import Array
+from shrinkwave.engine.plan import Plan
+from shrinkwave.engine.run import run
+from shrinkwave.repair.clipping import flat_regions
+
+DRAWS = 14
+PILOT_STRENGTH = 0.85  # see tuning/intervals.py
+_GRAIN = 2.0**-30
+_NEIGHBOURS = 9  # samples over which the squared errors are averaged, since the draws are few
+
+
+def quantile(level: float) -> float:
+    """How many standard errors an interval reaches on each side."""
+    return NormalDist().inv_cdf(0.5 + between("level", level, 0, 1) / 2)
+
+
+def standard_error(plan: Plan, stack: Array) -> Array:
+    """The root mean square error of `run(plan, stack)`, or of each part of a complex estimate."""
+    pilot = run(replace(plan, noise=plan.noise.scaled(PILOT_STRENGTH)), stack).estimate
+    found = plan.noise.scaled(1 / plan.noise.strength) if plan.noise.strength else plan.noise
+    clean, flat = np.nan_to_num(pilot), flat_regions(stack) if plan.repairs.keep_flat else None
+    unit = np.maximum(found.level(clean), np.finfo(stack.dtype).tiny)
+    squares, lock = np.zeros(stack.shape), Lock()
+
+    def add_draw(seed: int) -> None:
+        noisy = found.draw(clean, np.random.default_rng(seed)).astype(stack.dtype, copy=False)
+        np.copyto(noisy, stack, where=np.isnan(stack) | (flat is not None and flat))
+        misses = np.square(np.abs(run(plan, noisy).estimate - pilot) / unit, dtype=float)
+        # On a grid of whole multiples, sums are exact, and so the same in whichever order the threads add them.
+        with lock:
+            np.add(squares, np.rint(misses / _GRAIN) * _GRAIN, out=squares)
+
+    threads.run(add_draw, range(DRAWS))
+    squares /= DRAWS * (1 + np.iscomplexobj(stack))
+    # A sample that is less sure than its neighbours, as at an edge, keeps its own figure.
+    squares = np.maximum(_local_mean(squares), squares) * (squares > 0)
+    return (unit * np.sqrt(squares)).astype(stack.real.dtype)
+
+
+def _local_mean(squares: Array) -> Array:
+    from scipy.ndimage import uniform_filter
+
+    side = max(3, round(_NEIGHBOURS ** (1 / (squares.ndim - 2))))
+    means: Array = uniform_filter(np.nan_to_num(squares), side, axes=range(2, squares.ndim))
+    return means

@@ -1,0 +1,113 @@
+"""Turn a plan and its outcome into sentences."""
+
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+
+from shrinkwave._types import Array, Shape
+from shrinkwave.engine.plan import Plan
+from shrinkwave.methods.automatic import Joint
+from shrinkwave.methods.base import BandReport, Outcome
+from shrinkwave.results.residual import Check
+
+_SPACES = {1: "a signal along", 2: "an image over", 3: "a volume over"}
+_TOO_MANY_SPIKES = 1e-3  # of the samples: a field that has more is made of them, as one of stars is
+
+
+def table(outcome: Outcome) -> Iterator[str]:
+    """The figures of a method: its weights, bands, degrees of freedom and SURE."""
+    if outcome.weights:
+        ranked = sorted(outcome.weights.items(), key=lambda pair: -pair[1])
+        yield "Weights: " + ", ".join(f"{name} {share:.0%}" for name, share in ranked if share >= 0.005)
+    if outcome.bands:
+        yield f"  {'band':<6}{'sigma':>10}{'threshold':>11}{'shape':>7}{'survivors':>11}{'of':>11}"
+        yield from map(_row, outcome.bands)
+    if outcome.dof is not None:
+        yield f"Degrees of freedom: {outcome.dof:.1f}"
+    if outcome.sure is not None:
+        yield f"SURE: {outcome.sure:.4g}"
+
+
+def notes(plan: Plan, outcome: Outcome, data: Array, checks: list[Check]) -> Iterator[str]:
+    """What was decided and repaired, for the stack `data`. A hint is given only where following it could help."""
+    if plan.guessed:
+        yield _axes(plan)
+    yield from _positions(plan)
+    yield from outcome.notes
+    if outcome.bands and not plan.noise.is_additive:
+        yield "The bands are of the stabilised data, whose noise is 1."
+    if outcome.caveat:
+        yield outcome.caveat.value
+    if plan.noise.doubt:
+        yield plan.noise.doubt
+    yield from _hum(plan, outcome)
+    advice = '; outliers="remove" drops them' if outcome.outliers <= max(20, _TOO_MANY_SPIKES * data.size) else ""
+    yield from _counted(
+        outcome.outliers, "outlier", "removed" if plan.repairs.outliers == "remove" else f"kept{advice}"
+    )
+    if plan.repairs.gaps:
+        left = np.count_nonzero(np.isnan(outcome.estimate))
+        yield from _counted(np.count_nonzero(np.isnan(data)) - left, "missing sample", "filled in")
+        yield from _counted(left, "missing sample", "left missing")
+    for check in (check for check in checks if not check.passed):
+        yield check.text + _hint(check, plan)
+
+
+def _axes(plan: Plan) -> str:
+    layout = plan.layout
+    related = isinstance(plan.method, Joint) or len(layout.space) > 1
+    roles = [f"{_SPACES.get(len(layout.space), 'space over')} {_named(layout.space)}"]
+    for axes, role in (
+        (layout.channels, "related channels" if related else "separate channels"),
+        (layout.batch, "separate items"),
+    ):
+        if axes := tuple(axis for axis in axes if layout.shape[axis] > 1):
+            roles.append(f"{prod(layout.shape[axis] for axis in axes):,} {role} along {_named(axes)}")
+    return f"The data was taken for {', with '.join(roles)}. To state otherwise, pass axes= and channel_axis=."
+
+
+def _named(axes: Shape) -> str:
+    return f"axis {axes[0]}" if len(axes) == 1 else f"axes {', '.join(map(str, axes))}"
+
+
+def _positions(plan: Plan) -> Iterator[str]:
+    stretches = plan.positions.stretches
+    if plan.layout.sorting is not None:
+        yield "The samples were denoised in the order of their positions, and come back in their own."
+    if np.ndim(plan.positions.values) and any(stretch.cells is not None for stretch in stretches):
+        yield "The samples are unevenly spaced, and were denoised where they lie."
+    if len(stretches) > 1:
+        first = f"the first before sample {stretches[1].span.start + 1:,}"
+        yield f"Nothing was smoothed across the long gaps or restarts: {len(stretches) - 1:,}, {first}."
+
+
+def _hum(plan: Plan, outcome: Outcome) -> Iterator[str]:
+    if plan.repairs.hum is not None:
+        yield f"Hum at {plan.repairs.hum:g} Hz and its harmonics was removed."
+    elif outcome.estimate.ndim == 3 and not any(stretch.cells is not None for stretch in plan.positions.stretches):
+        yield from _tones(plan, outcome.estimate)
+
+
+def _tones(plan: Plan, estimate: Array) -> Iterator[str]:
+    return iter(())
+
+
+def _hint(check: Check, plan: Plan) -> str:
+    if check.name == "size":
+        return " A lower strength or threshold keeps more." if plan.noise.strength <= 1 else ""
+    return "" if "correlated" in plan.noise.kinds else ' If the noise is smooth, try noise="correlated".'
+
+
+def _counted(count: int | np.integer, noun: str, fate: str) -> Iterator[str]:
+    if count:
+        yield f"{count:,} {noun}{' was' if count == 1 else 's were'} {fate}."
+
+
+def _row(band: BandReport) -> str:
+    """One line for a band. A batch shows its median levels and its total counts."""
+    sigma, threshold, shape = (
+        "-" if each is None else f"{np.median(each):.3g}" for each in (band.sigma, band.threshold, band.shape)
+    )
+    survivors, size = band.survivors.sum(), band.size * len(band.sigma)
+    return f"  {band.name:<6}{sigma:>10}{threshold:>11}{shape:>7}{survivors:>11}{size:>11}"
