@@ -21,6 +21,7 @@ from shrinkwave import io
 from shrinkwave.io import examples, formats
 
 BINARY = [".xlsx", ".parquet", ".npy", ".npz", ".mat", ".png", ".jpg", ".tif", ".fits", ".wav", ".flac"]
+BINARY += [".h5", ".nc", ".nii", ".edf", ".bmp", ".gif", ".webp", ".jp2"]
 
 
 @pytest.mark.parametrize("share", [0.3, 0.6, 0.9])

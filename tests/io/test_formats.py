@@ -35,7 +35,7 @@ def picture(rng):
     return rng.normal(np.add.outer(np.arange(32), np.arange(40)) * 2.0 + 60, 10).round()
 
 
-@pytest.mark.parametrize("suffix", [suffixes[0] for suffixes in formats.SUFFIXES.values()])
+@pytest.mark.parametrize("suffix", formats.listed(written=True).split())
 def test_every_format_is_exact_without_noise_and_changes_with_it(run, suffix):
     run(f"example in{suffix}")
     run(f"denoise in{suffix} -o same{suffix} --noise 0")
@@ -47,13 +47,13 @@ def test_every_format_is_exact_without_noise_and_changes_with_it(run, suffix):
     assert np.diff(clean).std() < np.diff(before).std()
 
 
-@pytest.mark.parametrize("suffix", [suffixes[0] for suffixes in formats.SUFFIXES.values()][1:])
+@pytest.mark.parametrize("suffix", formats.listed().split()[1:])
 def test_a_damaged_file_gets_one_line(run, suffix):
     Path(f"bad{suffix}").write_bytes(b"not what it says it is\n" * 20)
     assert run(f"denoise bad{suffix}", status=1).err.count("\n") == 1
 
 
-@pytest.mark.parametrize("suffix", [suffixes[0] for suffixes in formats.SUFFIXES.values()])
+@pytest.mark.parametrize("suffix", formats.listed(written=True).split())
 def test_every_format_heeds_the_limit(run, suffix):
     run(f"example in{suffix}")
     assert "the limit is 100." in run(f"denoise in{suffix} --max-values 100", status=1).err
@@ -80,7 +80,19 @@ def test_pickles_are_not_loaded():
 
 @pytest.mark.parametrize(
     ("suffix", "library", "extra"),
-    [(".parquet", "pyarrow", "parquet"), (".fits", "astropy", "fits"), (".zarr", "dask", "zarr")],
+    [
+        (".parquet", "pyarrow", "parquet"),
+        (".fits", "astropy", "fits"),
+        (".zarr", "dask", "zarr"),
+        (".nii", "nibabel", "nifti"),
+        (".h5", "h5py", "hdf5"),
+        (".nc", "netCDF4", "netcdf"),
+        (".edf", "edfio", "edf"),
+        (".las", "lasio", "las"),
+        (".dcm", "pydicom", "dicom"),
+        (".abf", "pyabf", "abf"),
+        (".jdx", "nmrglue", "jcamp"),
+    ],
 )
 def test_a_missing_extra_is_named(run, monkeypatch, suffix, library, extra):
     for name in [name for name in sys.modules if name.startswith(library)] + [library]:
@@ -111,7 +123,7 @@ def test_values_that_a_format_would_ruin_are_refused():
         (np.zeros((5, 6, 7)), "out.png", "no picture"),
         (np.zeros((5, 6, 7)), "out.csv", "does not fit in a table"),
         (np.zeros(9), "out.wav", "--rate"),
-        (np.zeros(9), "out.h5", "names no format"),
+        (np.zeros(9), "out.doc", "names no format"),
     ]:
         with pytest.raises(ValueError, match=message):
             io.write(io.Grid(values), name)

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from shrinkwave.io import formats
+from shrinkwave.io import formats, frames
 from shrinkwave.io.output import check_apart, check_free, is_store
 from shrinkwave.io.packing import inner
 
@@ -17,43 +17,69 @@ _PLOTS = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff", ".we
 
 @dataclass(frozen=True)
 class Job:
-    """One input and its outputs. `STREAM` stands for standard input or output."""
+    """One input and its outputs. `STREAM` stands for standard input or output. `frames` go in a folder."""
 
     source: Path
     target: Path
     plot: Path | None
     report: Path | None
+    frames: tuple[str, ...] = ()
 
     @property
     def written(self) -> list[Path]:
         """The files that the job writes."""
-        return [path for path in (self.target, self.plot, self.report) if path and path != STREAM]
+        targets = [self.target / name for name in self.frames] or [self.target]
+        return [path for path in (*targets, self.plot, self.report) if path and path != STREAM]
 
 
-def plan(inputs: list[Path], output: str | None, to: str | None, plot: Path | None, report: Path | None) -> list[Job]:
+def plan(
+    inputs: list[Path], output: str | None, to: str | None, plot: Path | None, report: Path | None, stack: bool
+) -> list[Job]:
     """One job for each input file, and for each file of a known format in an input folder."""
     if to and not formats.find(to):
-        raise ValueError(f"--to {to!r} is none of: {formats.listed()}")
+        raise ValueError(f"--to {to!r} is none of: {formats.listed(written=True)}")
     if plot and plot.suffix.lower() not in _PLOTS:
         raise ValueError(f"--plot {plot} must end in one of: {' '.join(_PLOTS)}")
-    sources = list(dict.fromkeys(file for path in inputs for file in _files(path, beside=output is None)))
-    several = len(inputs) > 1 or _is_folder(inputs[0])
+    if stack and not all(path.is_dir() for path in inputs):
+        raise ValueError("--stack takes a folder of pictures. Name the folder, and not its files.")
+    whole = {path for path in inputs if stack or not _is_folder(path) or formats.is_dicom(path)}
+    found = ([path] if path in whole else _files(path, beside=output is None) for path in inputs)
+    sources = list(dict.fromkeys(file for files in found for file in files))
+    several = len(inputs) > 1 or not whole
     folder = output is not None and (output.endswith(("/", os.sep)) or _is_folder(Path(output)))
     if several and output is not None and not folder and (output == "-" or formats.of(Path(output))):
         raise ValueError(f"-o {output} is one file, and there are several inputs. Name a folder.")
     jobs = []
     for source in sources:
-        stem = "stdin" if source == STREAM else inner(source).stem
-        suffix = f".{to.removeprefix('.')}" if to else ".csv" if source == STREAM else source.name.removeprefix(stem)
+        source = source.resolve() if source.name in ("", "..") else source
+        stem, suffix = _name(source)
+        suffix = f".{to.removeprefix('.')}" if to else suffix
         if output is None:
             target = STREAM if source == STREAM or source.is_fifo() else source.with_name(stem + _MARK + suffix)
+        elif not suffix and stack and not several:
+            target = Path(output)
         elif several or (folder and formats.of(Path(output)) != "zarr"):
             target = Path(output, stem + suffix)
         else:
             target = Path(output)
         views = [view.with_name(f"{target.name}.{view.name}") if view and several else view for view in (plot, report)]
-        jobs.append(Job(source, target, *views))
+        apart = stack and not suffix and target != STREAM and not formats.of(target)
+        jobs.append(
+            Job(source, target, views[0], views[1], tuple(file.name for file in frames.find(source)) if apart else ())
+        )
     return jobs
+
+
+def _name(source: Path) -> tuple[str, str]:
+    """The stem and the extension of an input's result."""
+    if source == STREAM:
+        return "stdin", ".csv"
+    if _is_folder(source):
+        return source.name, ".nii.gz" if formats.is_dicom(source) else ""
+    if not formats.of(source) and formats.is_dicom(source):
+        return source.name, ".tif"
+    stem = inner(source).stem
+    return stem, formats.substitute(inner(source).suffix) or source.name.removeprefix(stem)
 
 
 class Claims:
@@ -83,12 +109,11 @@ def _is_folder(path: Path) -> bool:
 
 def _files(path: Path, beside: bool) -> list[Path]:
     """A folder's files. If the results go `beside` them, those of a former run are no inputs."""
-    if not _is_folder(path):
-        return [path]
     found = sorted(file for file in path.iterdir() if not file.name.startswith((".", "~$")) and not _is_folder(file))
     results = {inner(file).stem + _MARK for file in found if beside}
-    known = [file for file in found if formats.of(file) and inner(file).stem not in results]
-    if skipped := [file.name for file in found if not formats.of(file)]:
+    unknown = {file for file in found if not (formats.of(file) or formats.is_dicom(file))}
+    known = [file for file in found if file not in unknown and inner(file).stem not in results]
+    if skipped := sorted(file.name for file in unknown):
         warnings.warn(f"{path}: passed over for their extensions, unless named: {', '.join(skipped[:5])}", stacklevel=1)
     if not known:
         raise ValueError(f"{path} holds no file of a known format.")

@@ -85,6 +85,7 @@ def denoise(
         str | None, _text("--axes", "0,1", "The axes to denoise together. -1 takes each row alone.")
     ] = None,
     channel_axis: Annotated[int | None, _text("--channel-axis", "N", "The axis of colours or channels.")] = None,
+    stack: Annotated[bool, typer.Option("--stack", help="Take a folder of pictures as one film.")] = False,
     format: reading.Format = None,
     select: reading.Select = None,
     encoding: reading.Encoding = None,
@@ -100,7 +101,7 @@ def denoise(
         _text("--dtype", "TYPE", "Store arrays as uint8, uint16, int16, int32, float32 or float64."),
     ] = None,
     rate: Annotated[
-        int | None, typer.Option(metavar="HZ", min=1, help="The sample rate, to write an array as sound.")
+        int | None, typer.Option(metavar="HZ", min=1, help="The sample rate, to write an array as sound or EDF.")
     ] = None,
     workers: Annotated[int | None, _text("--workers", "N", "The most threads to use.  [default: all cores]")] = None,
     scheduler: Annotated[str | None, _text("--scheduler", "ADDRESS", "A dask scheduler to run Zarr inputs on.")] = None,
@@ -109,7 +110,8 @@ def denoise(
 ) -> None:
     """Denoise tables, arrays, images and sound.
 
-    Reads and writes delimited text, .xlsx, .parquet, .npy, .npz, .mat, .zarr, .png, .jpg, .tif, .fits, .wav and .flac.
+    Reads and writes delimited text, .xlsx, .parquet, .npy, .npz, .mat, .zarr, .png, .jpg, .tif and other pictures,
+    .fits, .nii, .h5, .nc, .edf, .las, .wav and .flac. Also reads DICOM, as a file or a folder, .abf and .jdx.
     A table's axis, text, error bars and flags pass through unchanged.
 
     \b
@@ -126,10 +128,11 @@ def denoise(
         raise typer.BadParameter("name a file, or - for standard input.", param_hint="INPUT")
     from shrinkwave.cli import batch, choices, run
 
-    jobs = batch.plan(inputs or [batch.STREAM], output, to, plot, report)
+    jobs = batch.plan(inputs or [batch.STREAM], output, to, plot, report, stack)
     task = run.Run(
         reading={
             "format": format,
+            "stack": stack or None,
             "select": select,
             "encoding": encoding,
             "separator": separator,

@@ -59,7 +59,7 @@ class Run:
             document = io.read(stack.enter_context(_as_file(job.source)), **self.reading)
             if job.target != STREAM:
                 output_format(job.target, document)
-            if document.metadata["format"] == "zarr":
+            if document.metadata.get("format") == "zarr":
                 stack.enter_context(feedback.following_dask(notify))
             result = io.denoise(document, **{name: choices.value_of(value) for name, value in self.denoising.items()})
             self._draft_views(job, result, stack)
@@ -94,10 +94,11 @@ class Run:
         )
 
     def _stream_suffix(self, source: Path) -> str:
-        suffix = self.to or self.reading["format"] or inner(source).suffix
+        suffix = self.reading["format"] or inner(source).suffix
+        suffix = self.to or formats.substitute(suffix) or (".tif" if source.is_dir() and not suffix else suffix)
         return "." + (suffix.removeprefix(".") if self.to or formats.find(suffix) not in _NOT_STREAMED else "csv")
 
-    def _stream(self, document: io.Table | io.Grid, source: Path) -> tuple[str, ...]:
+    def _stream(self, document: io.Table | io.Grid | io.Bundle, source: Path) -> tuple[str, ...]:
         suffix = self._stream_suffix(source)
         if formats.find(suffix) == "zarr" or (formats.find(suffix) != "delimited" and sys.stdout.isatty()):
             raise ValueError(f"{suffix} data cannot go to this standard output. Name a file with -o, or pass --to.")
@@ -115,7 +116,7 @@ class Run:
             record = json.dumps({name: str(path) for name, path in paths.items() if path} | result.to_dict())
             print(json.dumps(json.loads(record, parse_constant=lambda _: None)), file=stream, flush=True)  # no NaN
         elif not self.quiet:
-            wrote = [f"Wrote {path}" for path in job.written]
+            wrote = [f"Wrote {path}" for path in (job.target, job.plot, job.report) if path and path != STREAM]
             lines = [
                 str(job.source),
                 *(f"  {line}" for line in [*errors.as_options(result.summary()).splitlines(), *wrote]),

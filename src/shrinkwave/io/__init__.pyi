@@ -1,5 +1,6 @@
 from .denoised import Denoised as Denoised
 from .denoising import denoise as denoise
+from .documents import Bundle as Bundle
 from .documents import Grid as Grid
 from .documents import Table as Table
 from .files import read as read

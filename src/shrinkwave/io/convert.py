@@ -6,33 +6,44 @@ from typing import Any
 import numpy as np
 
 from shrinkwave._types import Array
-from shrinkwave.io.documents import Document, Grid, Table
+from shrinkwave.io.documents import Bundle, Document, Grid, Table, grids
 from shrinkwave.io.storage import cast
 
 _OVERSHOOT = 0.25  # of a picture's range: ringing goes this far past black or white, and data in other units go further
 
 
 def to_table(document: Document) -> Table:
-    """A grid's columns as a table. Sound gains a column of times, and a complex column becomes two."""
+    """The columns of grids as a table, after their times or positions. Signals of different rates leave blanks."""
     if isinstance(document, Table):
         return document
     import pandas as pd
 
-    values = np.asarray(stored(document)).squeeze()
-    if values.ndim > 2:
-        raise ValueError(f"An array of shape {values.shape} does not fit in a table. Write .npy, .tif or .zarr.")
-    values = values.reshape(len(np.atleast_1d(values)), -1)
-    names = list(document.names) or [f"column_{index + 1}" for index in range(values.shape[1])]
-    if values.dtype.kind == "c":
-        names = [f"{name}_{part}" for name in names for part in ("real", "imag")]
-        values = np.stack([values.real, values.imag], axis=-1).reshape(len(values), -1)
-    # As doubles, since the shortest spelling of a single is read back as another number.
-    frame = pd.DataFrame(values.astype(float) if values.dtype.kind == "f" else values, columns=names)
-    if document.rate:
-        frame.insert(0, "time_s", np.arange(len(frame)) / document.rate)
-    elif np.shape(document.x) == (len(frame),):
-        frame.insert(0, document.x_label or "x", document.x)
-    return Table(frame)
+    columns = {}
+    for name, column in to_columns(document).items():
+        places = np.arange(len(column.values)) / column.rate if column.rate else column.x
+        label = "time_s" if column.rate else column.x_label or "x"
+        index = pd.Index(places, name=label) if np.shape(places) == column.values.shape else None
+        # As doubles, since the shortest spelling of a single is read back as another number.
+        columns[name] = pd.Series(column.values, index, float if column.values.dtype.kind == "f" else None)
+    frame = pd.DataFrame(columns)
+    return Table(frame.reset_index() if frame.index.name else frame)
+
+
+def to_columns(document: Document) -> dict[str, Grid]:
+    """Each column of each grid, as it is stored. A complex column becomes two."""
+    columns: dict[str, Grid] = {}
+    for label, grid in grids(document).items():
+        values = np.asarray(stored(grid)).squeeze()
+        if values.ndim > 2:
+            raise ValueError(f"An array of shape {values.shape} does not fit in a table. Write .npy, .tif or .zarr.")
+        values = values.reshape(len(np.atleast_1d(values)), -1)
+        stem = label if isinstance(document, Bundle) else "column"
+        lone = isinstance(document, Bundle) and values.shape[1] == 1
+        names = grid.names or [label if lone else f"{stem}_{index + 1}" for index in range(values.shape[1])]
+        for name, column in zip(names, values.T, strict=True):
+            parts = {"_real": column.real, "_imag": column.imag} if column.dtype.kind == "c" else {"": column}
+            columns |= {name + end: replace(grid, values=part) for end, part in parts.items()}
+    return columns
 
 
 def from_columns(columns: dict[str, Array]) -> Table:
@@ -62,9 +73,14 @@ def from_fields(fields: dict[str, Array], rows: int) -> Table:
 
 
 def to_grid(document: Document) -> Grid:
-    """A table of numbers as a grid, with one column for each of its own."""
+    """A table of numbers, or a bundle of signals, as a grid with one column for each."""
     if isinstance(document, Grid):
         return document
+    if isinstance(document, Bundle):
+        first, *others = document.grids.values()
+        if any((each.values.shape, each.rate) != (first.values.shape[:1], first.rate) for each in others):
+            raise ValueError("Its parts make no single array. Choose one with --select, or write .npz, .mat or .h5.")
+        return side_by_side([first, *others])
     frame = document.frame
     for name in frame.columns.difference(frame.select_dtypes(["number", "bool"]).columns):
         raise ValueError(f"The column {name!r} is not numbers, and would be lost. Write .csv, .xlsx, .parquet or .npz.")
@@ -72,6 +88,13 @@ def to_grid(document: Document) -> Grid:
         dtype=complex if any(dtype.kind == "c" for dtype in frame.dtypes) else float, na_value=np.nan
     )
     return Grid(values[:, 0] if values.shape[1] == 1 else values)
+
+
+def side_by_side(signals: list[Grid]) -> Grid:
+    """Signals of one length as the channels of one grid."""
+    if len(signals) == 1:
+        return signals[0]
+    return replace(signals[0], values=np.column_stack([each.values for each in signals]), axes=(0,), channel_axis=1)
 
 
 def stored(grid: Grid) -> Any:

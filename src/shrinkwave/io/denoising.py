@@ -8,8 +8,10 @@ import numpy as np
 
 from shrinkwave import __version__, api
 from shrinkwave.io import storage
+from shrinkwave.io.convert import side_by_side, to_grid
 from shrinkwave.io.denoised import Denoised
-from shrinkwave.io.documents import Document, Grid, Table
+from shrinkwave.io.documents import Bundle, Document, Grid, Table
+from shrinkwave.io.options import ReadOptions
 
 
 def denoise(
@@ -50,7 +52,9 @@ def denoise(
         from shrinkwave.io.tables.denoising import denoise_table
 
         result = denoise_table(document, [columns] if isinstance(columns, str) else columns, x, by, options)
-    elif columns or x or by:
+    elif isinstance(document, Bundle) and not (x or by):
+        result = _denoise_bundle(document, [columns] if isinstance(columns, str) else columns, options)
+    elif isinstance(document, Bundle) or columns or x or by:
         raise ValueError("--columns, --x and --by are for tables, and this is an array. --axes chooses its axes.")
     else:
         result = _denoise_grid(document, options)
@@ -70,6 +74,29 @@ def _history(options: dict[str, Any]) -> str:
     return f"Denoised by shrinkwave {__version__} with {settings}"
 
 
+def _denoise_bundle(bundle: Bundle, columns: Sequence[str] | None, options: dict[str, Any]) -> Denoised:
+    """Denoise each group of related grids together, and each other grid alone."""
+    names, grids = list(bundle.grids), dict(bundle.grids)
+    words = [word for each in columns or () for word in ([each] if each in names else each.split(","))]
+    chosen = [ReadOptions(select=word).pick(names, "signal", "--columns") for word in words]
+    passed = {name: "not chosen" for name in names if name not in chosen} if chosen else bundle.passed
+    groups = [*bundle.related, *((name,) for name in names if not any(name in group for group in bundle.related))]
+    results = []
+    for group in filter(None, ([name for name in group if name not in passed] for group in groups)):
+        label = group[0] + f" and {len(group) - 1:,} more" * (len(group) > 1)
+        joined = replace(side_by_side([grids[name] for name in group]), metadata={"name": label})
+        results.append(_denoise_grid(joined, options))
+        estimate = to_grid(results[-1].document).values
+        for name, values in zip(group, estimate.T if group[1:] else [estimate], strict=True):
+            grids[name] = replace(grids[name], values=values)
+    if not results:
+        raise ValueError(f"None of {', '.join(names)} seems to be a signal. Name one with --columns.")
+    fits = {name: fit for result in results for name, fit in result.fits.items()}
+    x = {name: places for result in results for name, places in result.x.items()}
+    notes = tuple(dict.fromkeys(note for result in results for note in result.notes))
+    return Denoised(replace(bundle, grids=grids), fits, x, results[0].x_label, passed, notes)
+
+
 def _denoise_grid(grid: Grid, options: dict[str, Any]) -> Denoised:
     if "axes" not in options and "channel_axis" not in options:
         options = options | {"axes": grid.axes, "channel_axis": grid.channel_axis}
@@ -85,8 +112,9 @@ def _denoise_grid(grid: Grid, options: dict[str, Any]) -> Denoised:
     if values.ndim == len(fit.layout.space) == 2 and grid.dtype is None and options.get("axes") is None:
         notes += ("It is taken for an image. If its rows are separate signals, pass --axes -1.",)
     name = grid.metadata.get("name", "sound" if grid.rate else "data")
-    x = {name: np.arange(len(values)) / grid.rate} if grid.rate else {}
-    return Denoised(replace(grid, values=estimate), {name: fit}, x, "time (s)" if x else None, notes=notes)
+    x = {name: np.arange(len(values)) / grid.rate} if grid.rate else {} if grid.x is None else {name: grid.x}
+    x_label = "time (s)" if grid.rate else grid.x_label
+    return Denoised(replace(grid, values=estimate), {name: fit}, x, x_label, notes=notes)
 
 
 def _active_channels(grid: Grid) -> tuple[tuple[slice, ...] | None, tuple[str, ...]]:

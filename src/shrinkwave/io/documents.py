@@ -1,4 +1,4 @@
-"""What a file holds once it is read: a table or a grid."""
+"""What a file holds once it is read: a table, a grid, or a bundle of grids."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -70,7 +70,7 @@ class Grid:
     x, x_label
         The positions along a signal that has no `rate`, and what they are called.
     names
-        What a recording's channels are called.
+        What its columns are called in a table.
     """
 
     values: Any
@@ -93,4 +93,34 @@ class Grid:
         return () if self.blank is None else self.blank if isinstance(self.blank, tuple) else (self.blank,)
 
 
-Document: TypeAlias = Table | Grid
+@dataclass(frozen=True)
+class Bundle:
+    """Named grids that differ in unit or rate: a recording's leads or sweeps, or a NetCDF file's variables.
+
+    Attributes
+    ----------
+    grids
+        Each grid by its name.
+    related
+        The groups of signals that are denoised together, as channels.
+    passed
+        The grids that hold no signal, each with the reason.
+    notes, metadata
+        As in `Table`.
+    """
+
+    grids: dict[str, Grid]
+    related: tuple[tuple[str, ...], ...] = ()
+    passed: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    metadata: dict[str, Any] = field(default_factory=dict, repr=False)
+
+
+Document: TypeAlias = Table | Grid | Bundle
+
+
+def grids(document: Document) -> dict[str, Grid]:
+    """A document's grids by name. A table has none."""
+    if isinstance(document, Grid):
+        return {document.metadata.get("name", "data"): document}
+    return document.grids if isinstance(document, Bundle) else {}

@@ -8,8 +8,10 @@ from shrinkwave.io.documents import Document, Grid, Table
 
 def for_suffix(suffix: str) -> Document:
     """The example that suits a file's extension."""
-    makers = {"jpeg": picture, "png": picture, "tiff": picture, "fits": picture, "wav": tune, "flac": tune}
-    return makers.get(formats.find(suffix) or "", spectrum)()
+    makers = dict.fromkeys(("jpeg", "png", "tiff", "fits", "nifti", "pillow"), picture)
+    makers |= dict.fromkeys(("wav", "flac", "edf"), tune)
+    maker = makers.get(formats.find(suffix) or "")
+    return maker() if maker else spectrum()
 
 
 def spectrum() -> Table:

@@ -1,24 +1,30 @@
 """Reading and writing by a file's extension."""
 
+import codecs
 import errno
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from shrinkwave._extras import naming_extras
-from shrinkwave.io import formats, packing
-from shrinkwave.io.convert import to_table
-from shrinkwave.io.documents import Document, Grid, Table
+from shrinkwave.io import formats, frames, packing
+from shrinkwave.io.convert import to_grid, to_table
+from shrinkwave.io.documents import Bundle, Document, Grid, Table
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.output import is_store, replacing
 from shrinkwave.io.source import Source, dropped
 
+_PROBE = 4096  # bytes
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")  # a twelfth of random bytes
 
-def read(path: str | os.PathLike[str], *, format: str | None = None, **options: Any) -> Document:
+
+def read(path: str | os.PathLike[str], *, format: str | None = None, stack: bool = False, **options: Any) -> Document:
     """Read a table, an array, an image or a sound.
 
     Parameters
@@ -27,6 +33,8 @@ def read(path: str | os.PathLike[str], *, format: str | None = None, **options: 
         The file. One whose extension is unknown is read as delimited text. It may be packed as .gz, .bz2 or .xz.
     format
         An extension, such as ``"png"``, to go by in place of the file's own.
+    stack
+        Whether the path is a folder of pictures, to be read as one film. A folder of DICOM files is always one series.
     encoding : str, optional
         That of text which is not Unicode or Windows-1252, such as ``"cp1251"``.
     separator, decimal : str, optional
@@ -38,13 +46,13 @@ def read(path: str | os.PathLike[str], *, format: str | None = None, **options: 
     na : sequence of str, optional
         Further spellings of a missing value, such as ``"-1"``.
     select : str, optional
-        The sheet, variable, HDU, series or array, in a file that holds several.
+        The sheet, variable, HDU, series, lead or array, in a file that holds several.
     max_values : int, optional
         A file that declares more values than this is refused. The default is 500 million.
 
     Returns
     -------
-    Table or Grid
+    Table, Grid or Bundle
     """
     path = Path(path)
     settings = ReadOptions(**{name: value for name, value in options.items() if value is not None})
@@ -55,9 +63,17 @@ def read(path: str | os.PathLike[str], *, format: str | None = None, **options: 
     if format and not formats.find(format):
         raise ValueError(f"--format {format!r} is none of: {formats.listed()}")
     suffix = format or packing.inner(path).suffix
-    name = formats.find(suffix) or ("zarr" if is_store(path) else "delimited")
+    name = formats.find(suffix) or ("zarr" if is_store(path) else "dicom" if formats.is_dicom(path) else "delimited")
+    if stack and name != "dicom":
+        return frames.join(path, partial(read, format=format, **options), settings)
+    if path.is_dir() and name not in ("zarr", "dicom"):
+        raise ValueError("It is a folder. Name a file in it, or pass --stack to read its pictures as one film.")
     problem = f"It is cut short or damaged, or is no {suffix or 'text'} file and needs --format"
     with _explained(name, problem), packing.unpacked(path, settings, text=name == "delimited") as plain:
+        if name == "delimited" and not settings.encoding and _is_binary(plain):
+            raise ValueError(
+                f"It is not text, but a binary file of an unknown format. --format takes {formats.listed()}"
+            )
         module = formats.load(name)
         document: Document = module.read(plain, settings)
         if hasattr(module, "patch"):
@@ -80,7 +96,8 @@ def write(
     document
         What `read` gave, the `document` of what `denoise` gave, or a `Table` or `Grid` of your own.
     path
-        The file. Units, bit depth, sample rate and metadata are kept where its format can hold them.
+        The file, or a folder for the frames of a stack. Units, bit depth, sample rate and metadata are kept where
+        its format can hold them.
     force
         Whether an existing file may be replaced.
     dtype
@@ -92,14 +109,26 @@ def write(
     -------
     Sentences on whatever the input had that the output could not keep.
     """
-    name = output_format(Path(path), document)
-    if isinstance(document, Grid):
+    if isinstance(document, Bundle):
+        document = replace(
+            document, grids={key: replace(grid, dtype=dtype or grid.dtype) for key, grid in document.grids.items()}
+        )
+    elif isinstance(document, Grid):
         document = replace(document, dtype=dtype or document.dtype, rate=rate or document.rate)
-    with replacing(path, force) as draft, _explained(name, f"{path} could not be written"):
-        with packing.packing(draft) as plain:
-            notes = _draft(name, document, plain)
-            _check(name, plain, Path(path))
-        return tuple(notes or ())
+    files: dict[Path, Document] = {Path(path): document}
+    if output_format(Path(path), document) == "frames":
+        files = {Path(path, name): frame for name, frame in frames.split(to_grid(document)).items()}
+    with ExitStack() as drafts:  # no frame takes its place until all are written
+        notes = [_write(each, file, force, drafts) for file, each in files.items()]
+    return tuple(dict.fromkeys(note for each in notes for note in each))
+
+
+def _write(document: Document, path: Path, force: bool, drafts: ExitStack) -> tuple[str, ...]:
+    name, draft = output_format(path, document), drafts.enter_context(replacing(path, force))
+    with _explained(name, f"{path} could not be written"), packing.packing(draft) as plain:
+        notes = _draft(name, document, plain)
+        _check(name, plain, path)
+    return tuple(notes or ())
 
 
 def _draft(name: str, document: Document, path: Path) -> Sequence[str] | None:
@@ -135,13 +164,28 @@ def _check(name: str, draft: Path, path: Path) -> None:
 
 def output_format(path: Path, document: Document) -> str:
     """The format that `write` would use. Text may keep whatever extension it came with."""
+    if other := formats.substitute(suffix := packing.inner(path).suffix):
+        raise ValueError(
+            f"{suffix} files are read and not written. Write {other} or another of: {formats.listed(True)}"
+        )
     if name := formats.of(path):
         return name
+    if "frames" in document.metadata and (path.is_dir() or not suffix):
+        return "frames"
     if packing.inner(path).suffix.lower() == document.metadata.get("text_suffix"):
         return "delimited"
     raise ValueError(
-        f"The extension of {path.name!r} names no format that can be written. Use one of: {formats.listed()}"
+        f"The extension of {path.name!r} names no format that can be written. Use one of: {formats.listed(True)}"
     )
+
+
+def _is_binary(path: Path) -> bool:
+    """Whether the start, the middle or the end of a file is thick with control codes. A header may be plain text."""
+    with path.open("rb") as file:
+        places = (0, path.stat().st_size // 2, max(0, path.stat().st_size - _PROBE))
+        probes = [(file.seek(place), file.read(_PROBE))[1] for place in places]
+    wide = probes[0].startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+    return not wide and any(len(_CONTROL.findall(probe)) > 2 + len(probe) // 40 for probe in probes)
 
 
 @contextmanager
@@ -151,7 +195,8 @@ def _explained(format: str, problem: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            if isinstance(error, ImportError | MemoryError) or getattr(error, "filename", None) or _is_ours(error):
+            of_system = isinstance(error, OSError) and error.filename and error.errno in errno.errorcode
+            if isinstance(error, ImportError | MemoryError) or of_system or _is_ours(error):
                 raise
             raise ValueError(f"{problem}: {error}") from error
 
@@ -161,5 +206,5 @@ def _is_ours(error: Exception) -> bool:
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next
-    module = trace.tb_frame.f_globals["__name__"] if trace else ""
+    module = trace.tb_frame.f_globals.get("__name__", "") if trace else ""
     return type(error) is ValueError and module.startswith("shrinkwave.")

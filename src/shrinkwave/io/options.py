@@ -65,10 +65,10 @@ class ReadOptions:
                 f"If that is real data, raise --max-values from {self.max_values:,} to 4 times the unpacked bytes."
             )
 
-    def pick(self, names: list[str], what: str) -> str:
+    def pick(self, names: list[str], what: str, option: str = "--select") -> str:
         """The one of the names that --select gives, in full or by its position from 1."""
         if self.select in names:
             return str(self.select)
         if str(self.select).isdecimal() and 0 < int(str(self.select)) <= len(names):
             return names[int(str(self.select)) - 1]
-        raise ValueError(f"--select {self.select!r} names no {what}. There are: {', '.join(names)}.")
+        raise ValueError(f"{option} {self.select!r} names no {what}. There are: {', '.join(names)}.")

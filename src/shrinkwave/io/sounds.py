@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from shrinkwave.io.convert import stored
-from shrinkwave.io.documents import Document, Grid
+from shrinkwave.io.convert import stored, to_grid
+from shrinkwave.io.documents import Document, Grid, Table
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.source import CUT_SHORT
 from shrinkwave.io.storage import cast
@@ -34,8 +34,9 @@ def read_sound(path: Path, options: ReadOptions, extras: list[str]) -> Grid:
 
 def encode(document: Document, container: str, endian: str = "FILE") -> bytes:
     """A file at the former depth, or else at the nearest that the container has."""
-    if not isinstance(grid := document, Grid):
+    if isinstance(document, Table):
         raise ValueError("A table is no sound. Write .csv or .npy.")
+    grid = to_grid(document)
     _, subtype, tags = grid.metadata.get("sound", (None, None, {}))
     values = np.asarray(grid.values if subtype else stored(grid))
     values = values.T if values.ndim == 2 and len(values) < values.shape[1] and not subtype else values

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from shrinkwave.io import scratch
-from shrinkwave.io.documents import Document, Table
+from shrinkwave.io.documents import Document, Table, grids
 from shrinkwave.io.output import check_apart
 
 if TYPE_CHECKING:
@@ -83,11 +83,19 @@ def dropped(things: Sequence[str]) -> list[str]:
 
 
 def _layout(document: Document) -> Any:
-    return (len(document.frame), list(document.frame)) if isinstance(document, Table) else document.values.shape
+    if isinstance(document, Table):
+        return len(document.frame), list(document.frame)
+    return {name: grid.values.shape for name, grid in grids(document).items()}
 
 
-def _fingerprint(grid: Any) -> Any:
+def _fingerprint(document: Document) -> Any:
     """An array can be changed in place, and a digest shows that without the memory of a copy."""
-    values = grid.values
-    digest = getattr(values, "name", None) or hashlib.sha256(np.ravel(values, "K").view(np.uint8).data).digest()
-    return digest, values.dtype, np.dtype(grid.dtype or values.dtype), grid.rate
+    return [
+        (_digest(grid.values), np.dtype(grid.dtype or grid.values.dtype), grid.rate)
+        for grid in grids(document).values()
+    ]
+
+
+def _digest(values: Any) -> Any:
+    """A dask array's name is one already."""
+    return getattr(values, "name", None) or hashlib.sha256(np.ravel(values, "K").view(np.uint8).data).digest()

@@ -44,7 +44,7 @@ def with_missing(estimate: Any, values: Any, codes: Codes, mask: Any = None) -> 
 
 def unpack(raw: Array, scale: float = 1, zero: float = 0, codes: Codes = ()) -> Array:
     """Stored numbers as measurements, with NaN for the codes."""
-    values = without_missing(raw.astype(raw.dtype.newbyteorder("=")), codes)
+    values = without_missing(raw.astype(raw.dtype.newbyteorder("=")), tuple(code for code in codes if code in raw))
     return np.asarray(
         values if (scale, zero) == (1, 0) else values.astype(np.result_type(values, float)) * scale + zero
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from shrinkwave._types import Array
 from shrinkwave.io.convert import from_columns, stored
-from shrinkwave.io.documents import Document, Grid, Table
+from shrinkwave.io.documents import Document, Grid, Table, grids
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.source import Source
 from shrinkwave.io.tables.names import unique
@@ -36,9 +36,7 @@ def gather(
         document = from_columns({name: load(name).ravel() for name in names})
     else:
         name, notes = choose(arrays, options)
-        names, values = [name], load(name)
-        mask = np.ma.getmask(values) if np.ma.is_masked(values) else None
-        document = Grid(np.ma.getdata(values), notes=notes, metadata={"name": name}, mask=mask)
+        names, document = [name], Grid(load(name), notes=notes, metadata={"name": name})
     extras = [f"the variable {name!r}" for name in dict.fromkeys([*arrays, *others]) if name not in names]
     return replace(document, metadata=document.metadata | {"extras": extras})
 
@@ -58,10 +56,11 @@ def choose(arrays: Mapping[str, Any], options: ReadOptions) -> tuple[str, tuple[
     return largest[0], (f"Read {largest[0]!r}. --select chooses another array.",) if len(sizes) > 1 else ()
 
 
-def as_variables(document: Document) -> dict[str, Array]:
-    """A grid under its own name, or each of a table's columns under its own."""
+def as_variables(document: Document, axes: bool = False) -> dict[str, Array]:
+    """Each grid, or each of a table's columns, under its own name. With `axes`, also a signal's positions."""
     if not isinstance(document, Table):
-        return {document.metadata.get("name", "data"): np.asarray(stored(document))}
+        places = {grid.x_label or "x": grid.x for grid in grids(document).values() if axes and grid.x is not None}
+        return places | {name: np.asarray(stored(grid)) for name, grid in grids(document).items()}
     numbers = document.frame.select_dtypes(["number", "bool"])
     return {
         str(name): column.to_numpy(float if column.hasnans and column.dtype.kind in "iub" else None)

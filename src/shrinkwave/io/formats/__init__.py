@@ -28,9 +28,39 @@ SUFFIXES = {
     "fits": (".fits", ".fit", ".fts"),
     "wav": (".wav",),
     "flac": (".flac",),
+    "hdf5": (".h5", ".hdf5", ".hdf", ".he5", ".nxs"),
+    "netcdf": (".nc", ".nc4", ".cdf"),
+    "nifti": (".nii",),
+    "edf": (".edf", ".bdf"),
+    "las": (".las",),
+    "pillow": (
+        *(".bmp", ".dib", ".gif", ".webp", ".avif", ".jp2", ".j2k", ".jpx", ".pgm", ".ppm", ".pnm", ".pbm", ".tga"),
+        *(
+            ".pcx",
+            ".sgi",
+            ".rgb",
+            ".qoi",
+            ".dds",
+            ".ico",
+            ".im",
+            ".psd",
+            ".ras",
+            ".dcx",
+            ".xpm",
+            ".xbm",
+            ".cur",
+            ".pcd",
+        ),
+    ),
+    "dicom": (".dcm", ".dicom", ".ima"),
+    "abf": (".abf",),
+    "jcamp": (".jdx", ".dx", ".jcamp", ".jcm"),
 }
+# What is only read, by its format or its extension, and the extension that its result gets.
+_READ_ONLY = {"dicom": ".tif", "abf": ".csv", "jcamp": ".csv"}
+_READ_ONLY |= dict.fromkeys((".psd", ".ras", ".dcx", ".xpm", ".xbm", ".cur", ".pcd"), ".png")
 RESIZABLE = ("npz", "matlab", "png", "jpeg", "wav", "flac")  # their `patch` also takes values of another shape
-_FAMILIES = ("excel",)  # their extensions name different kinds of file
+_FAMILIES = ("excel", "edf", "pillow")  # their extensions name different kinds of file
 
 
 def find(suffix: str) -> str | None:
@@ -44,6 +74,28 @@ def of(path: Path) -> str | None:
     return find(inner(path).suffix)
 
 
+def substitute(suffix: str) -> str | None:
+    """The extension to write in place of one whose format is only read."""
+    return _READ_ONLY.get(find(suffix) or "") or _READ_ONLY.get(suffix.lower())
+
+
+def is_dicom(path: Path) -> bool:
+    """Scanners name their files by numbers, so DICOM is also known by its signature. A folder of it is a series."""
+    if path.is_dir():
+        return 2 * len(dicom_files(path)) > sum(not file.name.startswith(".") for file in path.iterdir())
+    if of(path) or not path.is_file():
+        return of(path) == "dicom"
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"
+
+
+def dicom_files(folder: Path) -> list[Path]:
+    """The DICOM files in a folder."""
+    return sorted(
+        file for file in folder.iterdir() if file.is_file() and not file.name.startswith(".") and is_dicom(file)
+    )
+
+
 def is_alike(suffix: str, other: str) -> bool:
     """Whether a file with one extension may as well have the other."""
     return find(suffix) not in _FAMILIES or suffix.lower().lstrip(".") == other.lower().lstrip(".")
@@ -54,6 +106,6 @@ def load(name: str) -> ModuleType:
     return import_module(f"{__name__}.{name}")
 
 
-def listed() -> str:
-    """One extension of each format."""
-    return " ".join(suffixes[0] for suffixes in SUFFIXES.values())
+def listed(written: bool = False) -> str:
+    """One extension of each format, or of each that can be written."""
+    return " ".join(first for first, *_ in SUFFIXES.values() if not (written and substitute(first)))

@@ -11,7 +11,7 @@ from astropy.io import fits
 from astropy.utils.exceptions import AstropyUserWarning
 
 from shrinkwave._types import Array
-from shrinkwave.io.convert import from_fields, stored
+from shrinkwave.io.convert import from_fields, stored, to_grid
 from shrinkwave.io.documents import Document, Grid, Table
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.source import CUT_SHORT, Source
@@ -42,7 +42,7 @@ def read(path: Path, options: ReadOptions) -> Document:
 def write(document: Document, path: Path) -> None:
     if isinstance(document, Table):
         hdus = [fits.PrimaryHDU(), fits.BinTableHDU(as_records(as_identifiers(as_variables(document))))]
-    elif (values := np.asarray(stored(document))).dtype.kind == "c":
+    elif (values := np.asarray(stored(to_grid(document)))).dtype.kind == "c":
         raise ValueError("A FITS image cannot hold complex values. Write .npy or .mat.")
     else:
         hdus = [fits.PrimaryHDU(values.astype(np.uint8) if values.dtype == bool else values)]
@@ -51,7 +51,7 @@ def write(document: Document, path: Path) -> None:
     fits.HDUList(hdus).writeto(path)
 
 
-def patch(document: Document, source: Source, path: Path) -> None:
+def patch(document: Table | Grid, source: Source, path: Path) -> None:
     content, index = source.content, document.metadata["hdu"]
     with _open(io.BytesIO(content)) as hdus:
         hdu, place = hdus[index], hdus[index].fileinfo()

@@ -29,7 +29,7 @@ def read(path: Path, options: ReadOptions) -> Document:
 
 def write(document: Document, path: Path) -> None:
     with path.open("wb") as file:
-        scipy.io.savemat(file, as_identifiers(as_variables(document)), oned_as="column")
+        scipy.io.savemat(file, as_identifiers(as_variables(document, axes=True)), oned_as="column")
 
 
 def patch(document: Document, source: Source, path: Path) -> None:

@@ -36,7 +36,7 @@ def write(document: Document, path: Path) -> None:
     path.write_bytes(encode(as_records(as_variables(document)) if records else np.asarray(stored(to_grid(document)))))
 
 
-def patch(document: Document, source: Source, path: Path) -> None:
+def patch(document: Table | Grid, source: Source, path: Path) -> None:
     """A denoised field takes the type of its estimate, and the others stay as they are."""
     if isinstance(document, Grid):
         path.write_bytes(encode(np.asarray(stored(document)), header(io.BytesIO(source.content))))

@@ -28,7 +28,7 @@ def read(path: Path, options: ReadOptions) -> Document:
 
 def write(document: Document, path: Path) -> None:
     with zipfile.ZipFile(path, "w") as archive:  # np.savez keeps some names, such as "file", for itself
-        for name, values in as_variables(document).items():
+        for name, values in as_variables(document, axes=True).items():
             archive.writestr(f"{name}.npy", npy.encode(values))
 
 
