@@ -113,7 +113,7 @@ def rough(rng, n):
         drive *= np.exp(rng.uniform(0, 0.9) * drift(rng, n, between(rng, 60, 2000)))
     if rng.random() < 0.15:
         return np.cumsum(drive)
-    knee, slope = between(rng, 1e-4, 1e-2), rng.uniform(0.45, 1.5)
+    knee, slope = between(rng, 1e-4, 2e-2), rng.uniform(0.45, 1.5)
     cut, order = between(rng, 0.04, 2), rng.uniform(2, 8)
     return filtered(drive, lambda f: (np.sin(np.pi * f) / np.pi + knee) ** -slope / np.sqrt(1 + (f / cut) ** order))
 
@@ -147,6 +147,14 @@ def bursts(rng, n):
     return waves * (signal.lfilter([1], [1, -decay], onsets) + between(rng, 0.003, 0.3) * onsets.max())
 
 
+def waves(rng, n):
+    """Slow random waves in a band, as steady as noise is: a swell, a brain's rhythm, the ground after a quake."""
+    top, order = between(rng, 0.01, 0.1), rng.uniform(1.5, 6)
+    bottom = top * between(rng, 0.05, 0.9)
+    x = filtered(rng.standard_normal(n), lambda f: f**2 / (f**2 + bottom**2) / (1 + (f / top) ** order))
+    return x * np.exp(rng.uniform(0, 0.6) * drift(rng, n, between(rng, 200, 4000)))
+
+
 def tones(rng, n):
     """Steady or dying sinusoids, or a pattern that repeats exactly."""
     if rng.random() < 0.15:
@@ -168,8 +176,9 @@ def chirp(rng, n):
 
 def scan(rng, n):
     """Lines across a scene: edges, with texture in some of the pieces between them, seen through a slight blur."""
-    piece = np.cumsum(rng.random(n) < between(rng, 0.005, 0.15))
+    piece = np.cumsum(rng.random(n) < between(rng, 0.005, 0.2))
     level, contrast = rng.standard_normal((2, piece[-1] + 1))[:, piece]
+    level = np.sign(level) if rng.random() < 0.2 else level
     texture = signal.lfilter([1], [1, -rng.uniform(0.2, 0.95)], rng.standard_normal(n) * np.exp(contrast))
     x = level + between(rng, 0.05, 1) * unit(texture) + between(rng, 0.1, 2) * drift(rng, n, between(rng, 100, 1000))
     blur = between(rng, 0.2, 2.5)
@@ -177,8 +186,8 @@ def scan(rng, n):
 
 
 FAMILIES = {
-    smooth: 3, steps: 3, ramps: 0.5, peaks: 3, events: 2.5, rough: 3, voice: 2, bursts: 1.5, tones: 1.5, chirp: 1.5,
-    scan: 1.5,
+    smooth: 2.5, steps: 3, ramps: 0.5, peaks: 3, events: 2.5, rough: 4, voice: 2.3, bursts: 1.5, waves: 1.3, tones: 1.3,
+    chirp: 1.7, scan: 2.4,
 }  # fmt: skip
 _CHANCES = np.array(list(FAMILIES.values())) / sum(FAMILIES.values())
 
