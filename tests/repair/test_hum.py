@@ -65,7 +65,8 @@ def test_rows_that_cannot_hum(row):
 
 def test_steady_tones_are_named_clearest_first(rng):
     steps = np.arange(20_000)
-    row = record(rng, 20_000) + 0.5 * np.sin(2 * np.pi * 0.0123 * steps) + 2 * np.sin(2 * np.pi * 0.31 * steps)
+    row = 300 * np.sin(steps / 900) + rng.standard_normal(20_000)
+    row += 0.5 * np.sin(2 * np.pi * 0.0123 * steps) + 2 * np.sin(2 * np.pi * 0.31 * steps)
     row[rng.random(20_000) < 0.02] = np.nan
     assert steady_tones(row[None]) == pytest.approx([0.31, 0.0123], abs=3e-5)
 

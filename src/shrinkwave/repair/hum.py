@@ -150,7 +150,11 @@ def steady_tones(rows: Array) -> Array:
         return np.zeros(0)
     starts = np.linspace(0, rows.shape[1] - window - 1, 8).astype(int)
     frames = sliding_window_view(rows[:: -(-len(rows) // 8)], window + 1, axis=1)[:, starts] * np.float64(1)
-    changes = np.nan_to_num(np.diff(frames), posinf=0, neginf=0)
+    for index in np.argwhere(~np.isfinite(frames).all(axis=2)):
+        frame = frames[*index]
+        known = np.flatnonzero(np.isfinite(frame))
+        frame[:] = np.interp(np.arange(len(frame)), known, frame[known]) if len(known) else 0
+    changes = np.diff(frames)
     changes /= np.maximum(np.abs(changes).max(axis=(1, 2), keepdims=True), np.finfo(float).tiny)
     power = np.abs(np.fft.fft(changes * np.hanning(window))) ** 2
     bins = np.arange(window // 2 + 1)
