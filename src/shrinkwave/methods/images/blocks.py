@@ -8,7 +8,7 @@ share the transform across the other axes, which is therefore done once for the 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +16,9 @@ import numpy as np
 from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._native.matrices import Pointer, multiply, padded, workspace
 from shrinkwave._native.vectors import add_product, advance, lanes, pointer, read, write, zeros
-from shrinkwave._types import Array
+from shrinkwave._types import Array, Shape
 from shrinkwave.methods.images.noisy import NoisyImage
-from shrinkwave.methods.images.overlaps import SLACK, covering, flat_offsets, flattened, subtract_noise
+from shrinkwave.methods.images.overlaps import SLACK, covering, flat_offsets, flattened, kaiser, subtract_noise
 from shrinkwave.shrinkers import Gain, Shrinker
 from shrinkwave.transforms.sliding_blocks import cosine_atoms
 
@@ -53,8 +53,8 @@ class Blocks:
     def shrink(self, data: NoisyImage, shrinker: Shrinker, pilot: Array) -> Array:
         """See `Frame.shrink`."""
         block, space, dtype = data.block(self.samples), data.space, data.values.dtype
-        atoms, windows = [cosine_atoms(side) for side in block], [np.kaiser(side, self.taper) for side in block]
-        bases = _basis(atoms[:-1], windows[:-1], dtype), _basis(atoms[-1:], windows[-1:], dtype)
+        atoms = [cosine_atoms(side) for side in block]
+        bases = _basis(block[:-1], self.taper, dtype), _basis(block[-1:], self.taper, dtype)
         limits = [shrinker.threshold**2 * data.atom_variance(c, atoms).ravel().astype(dtype) for c in range(len(pilot))]
         rows = space[-1] * flat_offsets([np.arange(side) for side in block[:-1]], space[:-1])
         starts = [covering(*axis, self.stride) for axis in zip(space[:-1], block[:-1], strict=True)]
@@ -75,8 +75,10 @@ class Blocks:
         return subtract_noise(data.values, sum_noise, len(lines), -(-_TASK_BLOCKS // count))
 
 
-def _basis(atoms: list[Array], windows: list[Array], dtype: np.dtype) -> _Basis:
-    analysis, window = reduce(np.kron, atoms), reduce(np.kron, windows)
+@lru_cache(64)
+def _basis(sides: Shape, taper: float, dtype: np.dtype) -> _Basis:
+    analysis = reduce(np.kron, map(cosine_atoms, sides))
+    window = reduce(np.kron, [kaiser(side, taper) for side in sides])
     return _Basis(analysis.astype(dtype), (analysis * window).astype(dtype), window.astype(dtype))
 
 
@@ -97,7 +99,7 @@ def _along(line: Pointer, rows: int, width: int, atoms: Pointer, side: int, out:
 
 
 @jitable
-def _add(factor: float, source: Pointer, count: int, target: Pointer) -> None:
+def _add(factor: np.floating, source: Pointer, count: int, target: Pointer) -> None:
     for at in range(0, count, lanes(source)):
         write(target, at, add_product(read(target, at), factor, read(source, at)))
 

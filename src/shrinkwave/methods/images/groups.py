@@ -12,7 +12,7 @@ from shrinkwave._types import Array, Shape
 from shrinkwave.methods.images.group_filter import MATRICES, Filter, Patch, sum_noise_of_groups
 from shrinkwave.methods.images.matching import Search
 from shrinkwave.methods.images.noisy import NoisyImage
-from shrinkwave.methods.images.overlaps import SLACK, flat_offsets, flattened, subtract_noise
+from shrinkwave.methods.images.overlaps import SLACK, flat_offsets, flattened, kaiser, subtract_noise
 from shrinkwave.shrinkers import Shrinker, Stein, Wiener
 
 _TASK_GROUPS = 128  # fewer would not pay for a thread
@@ -70,8 +70,8 @@ class Groups:
             sums = np.zeros((2, len(pilot), groups.max() + extent), dtype)
             work = workspace(MATRICES, padded(max(search.count, patch.samples)) ** 2 + LANES, sums)
             for c, correlation in enumerate(correlations):
-                inputs = (image[c, start:] for image in images)
-                sum_noise_of_groups(*inputs, groups, patch, plan, correlation, work, *sums[:, c])
+                noisy, model, variance = (image[c, start:] for image in images)
+                sum_noise_of_groups(noisy, model, variance, groups, patch, plan, correlation, work, *sums[:, c])
             return start, sums
 
         return subtract_noise(data.values, sum_noise, len(search.references), _TASK_GROUPS)
@@ -95,7 +95,7 @@ class Groups:
 def _patch(shape: Shape, space: Shape, taper: float, dtype: np.dtype) -> Patch:
     lanes, samples = VECTOR_BYTES // dtype.itemsize, math.prod(shape)
     runs = [*map(np.arange, shape[:-1]), np.arange(0, shape[-1], lanes)]
-    windows = [np.kaiser(side, taper) for side in shape]
+    windows = [kaiser(side, taper) for side in shape]
     window = reduce(np.multiply.outer, [*windows[:-1], np.append(windows[-1], np.zeros(-shape[-1] % lanes))])
     inside = np.arange(padded(samples)) < samples
     offsets = flat_offsets(runs, space), flat_offsets(runs, shape)

@@ -54,8 +54,9 @@ class NoisyImage:
 
     def atom_variance(self, component: int, factors: Sequence[Array]) -> Array:
         """The variance of separable atoms' coefficients, for each unit of `variance`."""
-        correlation = None if self.correlation is None else self.correlation[component]
-        return NoiseField(self.variance[None], correlation).atom_variance(factors)
+        if self.correlation is None:
+            return reduce(np.multiply.outer, [np.sum(rows**2, axis=1) for rows in factors])
+        return NoiseField(self.variance[None], self.correlation[component]).atom_variance(factors)
 
     @cached_property
     def _roughness(self) -> tuple[float, ...]:

@@ -1,6 +1,7 @@
 """Overlapping blocks or patches of a flattened image: where they lie, and the weighted mean of their estimates."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -31,6 +32,12 @@ def flat_offsets(steps: Sequence[Array], space: Shape) -> Array:
 def covering(length: int, side: int, stride: int) -> Array:
     """Starts along an axis, at most `stride` apart, of blocks that leave no sample out."""
     return np.append(np.arange(0, length - side, min(stride, side)), length - side)
+
+
+@cache
+def kaiser(side: int, taper: float) -> Array:
+    """The window on a block's estimate, which is least sure at its border."""
+    return np.kaiser(side, taper)
 
 
 def subtract_noise(values: Array, sum_noise: Callable[[int, int], tuple[int, Array]], count: int, batch: int) -> Array:

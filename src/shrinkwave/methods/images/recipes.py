@@ -27,7 +27,18 @@ AUTO: dict[tuple[int, str], tuple[Pass, ...]] = {
         Step(Groups(36, 48, 1, 2352, True, 0.4), Wiener()),
         _COARSE[2],
     ),
-    (2, "correlated"): (*QUICK[2], _SMALL, _MIDDLE, Step(Groups(64, 64, 2, 2352), Wiener()), _COARSE[2]),
+    (2, "correlated"): (
+        Step(Groups(16, 64, 0, 1056, taper=1.0), Stein(2.0, 0.1)),
+        Step(Groups(56, 40, 0, 672), Wiener(1.1)),
+        CoarseScales(
+            (
+                Step(Groups(9, 48, 0, 672, nearness=0.03, taper=3.0), Stein(1.5, 0.1)),
+                Step(Groups(36, 24, 1, 672), Wiener(1.2)),
+            ),
+            depth=3,
+            detail=0.6,
+        ),
+    ),
     (3, "white"): (*QUICK[3], *_VOLUME, Step(Groups(64, 48, 1, 2352, True, 0.4), Wiener()), _COARSE[3]),
     (3, "correlated"): (*QUICK[3], *_VOLUME, Step(Groups(64, 64, 1, 2352), Wiener()), _COARSE[3]),
 }
