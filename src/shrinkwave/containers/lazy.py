@@ -49,6 +49,7 @@ class Tiled:
     request: Request
     stated: Layout
     tiling: Tiling
+    pieces: dict[int, list[slice]]
 
     @classmethod
     def of(cls, data: da.Array, request: Request) -> "Tiled":
@@ -72,7 +73,13 @@ class Tiled:
         signal = len(stated.space) == 1
         # Samples that are out of order, or along an axis that is yet to be chosen, cannot be cut apart.
         whole = locate(request, stated)[1].sorting is not None if signal else bool(np.ndim(request.x))
-        return cls(Source(data), request, stated, _tiling(stated, isinstance(request.method, Automatic), whole))
+        return cls(
+            Source(data),
+            request,
+            stated,
+            _tiling(stated, isinstance(request.method, Automatic), whole),
+            _mosaic(stated),
+        )
 
     def map(self, work: Callable[..., Array], real: bool = False) -> da.Array:
         """Join `work(samples, request, whole plan)` over the tiles."""
@@ -95,7 +102,7 @@ class Tiled:
         ):
             return None
         window = self.tiling.tile(place).window
-        picks = _mosaic(stated, window)
+        picks = [self.pieces.get(axis, [part]) for axis, part in enumerate(window)]
         samples = as_samples(self.source.mosaic(picks))
         if np.isnan(samples).all():
             return None
@@ -231,9 +238,9 @@ def _tiling(layout: Layout, automatic: bool, uncut: bool) -> Tiling:
     return Tiling.of(layout.shape, every, guards, guards)
 
 
-def _mosaic(layout: Layout, window: Window) -> list[list[slice]]:
-    """For each axis, evenly spaced pieces of the item that a tile belongs to. A small item stays whole."""
-    picks = [[part if axis in layout.batch else slice(0, layout.shape[axis])] for axis, part in enumerate(window)]
+def _mosaic(layout: Layout) -> dict[int, list[slice]]:
+    """Evenly spaced pieces of each space axis. A small item stays whole."""
+    picks = {axis: [slice(0, layout.shape[axis])] for axis in layout.space}
     if prod(layout.stack_shape[1:]) > WHOLE_SAMPLES:
         piece = PIECE[min(len(layout.space), 3) - 1]
         sides = box_sides(layout.stack_shape[2:], MOSAIC_SAMPLES // layout.stack_shape[1])

@@ -16,15 +16,16 @@ from shrinkwave.engine.layout import Layout
 from shrinkwave.transforms.sliding_blocks import cosine_atoms, fit_block
 
 # The share of an axis's risk as space that another role must fall under. See tuning/axes.py.
-MARGINS = {"strip": 1.0, "picture": 0.8, "volume": 0.6}
-RELATED = 0.95  # the same for channels against unrelated items
+MARGINS = {"lines": 1.0, "picture": 0.8, "volume": 0.7}
+RELATED = 0.9  # the same for channels against unrelated items
 
 _MOST_SPACE_AXES = 3
 _LINES, _BLOCKS, _BLOCK_SAMPLES, _SIDE = 64, 16, 64, 8  # the sample: blocks of space in each of some adjacent lines
-_FEWEST_SAMPLES = 32  # in a line; fewer do not show its noise
-_WIDEST_PICTURE = 4  # the ratio of its sides
-_ALIKE = 0.8  # adjacent lines that differ by less than this share of what distant ones do are in order
+_FEWEST_SAMPLES = (16, 128)  # that show a line's noise: across the shortest axis, and across another
 _SIGNIFICANT = 3.0  # in standard deviations: a coefficient of this size counts for a half
+_BY_CHANCE = 0.75 * 0.014  # most of the count that noise alone gives
+_ALIKE = 0.8  # adjacent lines that differ by less than this share of what distant ones do are in order
+_SQUARISH = 4  # the ratio of a picture's sides, or of its roughness along them
 
 
 class Risks(NamedTuple):
@@ -48,26 +49,47 @@ def choose_layout(samples: Array, layout: Layout, unordered: Shape = ()) -> Layo
     """Take from a layout's space the axes that are better treated as channels or items, and those in `unordered`."""
     space, channels = list(layout.space), list(layout.channels)
     while len(space) > 1:
-        labelled = [axis for axis in space if axis in unordered]
-        if not labelled and _is_picture(samples, space):
+        labelled, kind = [axis for axis in space if axis in unordered], kind_of(samples, space)
+        if not labelled and kind is None:
             break
-        size = prod(samples.shape[axis] for axis in space)
-        candidates = labelled or [axis for axis in space if size // samples.shape[axis] >= _FEWEST_SAMPLES]
-        risks = {axis: axis_risks(samples, axis, [other for other in space if other != axis]) for axis in candidates}
-        if not labelled and len(space) <= _MOST_SPACE_AXES:
-            margin = MARGINS[_kind([samples.shape[axis] for axis in space])]
-            risks = {axis: risk for axis, risk in risks.items() if risk.apart < margin * risk.space}
+        risks = candidates(samples, space, labelled)
+        if not labelled and kind in MARGINS:
+            risks = {axis: risk for axis, risk in risks.items() if risk.apart < MARGINS[kind] * risk.space}
         if not risks:
             break
-        chosen = min(risks, key=lambda axis: np.log(risks[axis].apart) + risks[axis].log_variance)
+        chosen = min(
+            risks, key=lambda axis: np.log(risks[axis].apart / risks[axis].space) + risks[axis].log_variance / 4
+        )
         space.remove(chosen)
         channels += [chosen] * risks[chosen].related
     return layout.with_roles(space, channels)
 
 
+def kind_of(samples: Array, space: Sequence[int]) -> str | None:
+    """What the space axes look like. None is a plain picture, where patch groups gain more than a sample can show."""
+    if len(space) > 2:
+        return "volume" if len(space) <= _MOST_SPACE_AXES else "series"
+    plane = samples[tuple(slice(None) if axis in space else n // 2 for axis, n in enumerate(samples.shape))]
+    (down, far_down), (across, far_across) = _log_roughness(plane), _log_roughness(plane.T)
+    in_order = max(down - far_down, across - far_across) <= np.log(_ALIKE)
+    if max(plane.shape) <= _SQUARISH * min(plane.shape):
+        return None if in_order else "picture"
+    return "picture" if in_order and abs(down - across) < np.log(_SQUARISH) else "lines"
+
+
+def candidates(samples: Array, space: Sequence[int], labelled: Sequence[int] = ()) -> dict[int, Risks]:
+    """The risks of the axes that may not be space. Lines that look much noisier than others run across the signal."""
+    lengths = {axis: samples.shape[axis] for axis in space}
+    size, shortest = prod(lengths.values()), min(lengths.values())
+    axes = labelled or [axis for axis, n in lengths.items() if size // n >= _FEWEST_SAMPLES[n > shortest]]
+    risks = {axis: axis_risks(samples, axis, [other for other in space if other != axis]) for axis in axes}
+    least = min((risk.log_variance for risk in risks.values()), default=0)
+    return {axis: risk for axis, risk in risks.items() if risk.log_variance <= least + 2}
+
+
 def axis_risks(samples: Array, axis: int, space: Sequence[int]) -> Risks:
     """The risks of an axis, when the `space` axes are in cosine blocks."""
-    lines = _coefficients(samples, axis, space)
+    lines, unit = _coefficients(samples, axis, space)
     fine = np.abs(lines[..., lines.shape[-1] // 2 :]).reshape(len(lines), -1)
     levels = np.array([np.median(line[line > 1e-12]) / 0.6745 if line.max() > 1e-12 else 1.0 for line in fine])
     whitened = lines / levels[:, None, None]
@@ -77,25 +99,24 @@ def axis_risks(samples: Array, axis: int, space: Sequence[int]) -> Risks:
     blocks = np.array_split(whitened.reshape(len(lines), -1), max(1, len(lines) // _SIDE))
     as_space = np.concatenate([cosine_atoms(len(block)) @ block for block in blocks])
     risks = unevenness * _risk(as_space), _risk(_principal(whitened)), _risk(whitened)
-    return Risks(*risks, float(2 * np.log(levels).mean()))
+    return Risks(*risks, float(2 * (np.log(levels).mean() + np.log(unit))))
 
 
 def _risk(coefficients: Array) -> float:
     """A smooth count of the coefficients that stand above unit noise."""
     energy = np.square(coefficients / _SIGNIFICANT)
     energy *= energy * energy
-    return float(np.mean(energy / (1 + energy))) + 1e-9
+    return max(float(np.mean(energy / (1 + energy))) - _BY_CHANCE, _BY_CHANCE / 8)
 
 
 def _principal(lines: Array) -> Array:
-    """Each half of the coefficients on the other half's principal axes, so that no axis is fitted to its own noise."""
-    chequer = np.indices(lines.shape[1:]).sum(axis=0) % 2 == 0
-    halves = lines[:, chequer], lines[:, ~chequer]
+    """Each half of the blocks on the other half's principal axes, so that only a lasting relation counts."""
+    halves = [lines[:, start::2].reshape(len(lines), -1) for start in (0, 1)]
     return np.hstack([np.linalg.eigh(a @ a.T).eigenvectors.T @ b for a, b in (halves, halves[::-1])])
 
 
-def _coefficients(samples: Array, axis: int, space: Sequence[int]) -> Array:
-    """Shape (lines, blocks, frequencies), from low to high, where the largest sample is 1."""
+def _coefficients(samples: Array, axis: int, space: Sequence[int]) -> tuple[Array, float]:
+    """Shape (lines, blocks, frequencies), from low to high, and the unit that they are in."""
     moved = np.moveaxis(samples, [axis, *space], range(-1 - len(space), 0))
     moved = moved[tuple(n // 2 for n in moved.shape[: -1 - len(space)])]
     moved, lengths = moved[max(0, (len(moved) - _LINES) // 2) :][:_LINES], moved.shape[1:]
@@ -104,38 +125,28 @@ def _coefficients(samples: Array, axis: int, space: Sequence[int]) -> Array:
     picks = np.unique((np.arange(_BLOCKS) * 0.618034 % 1 * prod(grid)).astype(int)) if prod(grid) > _BLOCKS else None
     corners = np.transpose(np.unravel_index(np.arange(prod(grid)) if picks is None else picks, grid)) * block
     cut = [moved[:, *(slice(at, at + side) for at, side in zip(corner, block, strict=True))] for corner in corners]
-    blocks = _centred(np.stack(cut, axis=1).reshape(len(moved), -1)).reshape(len(moved), len(cut), -1)
+    blocks, unit = _centred(np.stack(cut, axis=1).reshape(len(moved), -1))
     frequency = reduce(np.add.outer, [np.arange(side) / side for side in block]).ravel()
     atoms = reduce(np.kron, [cosine_atoms(side) for side in block])[np.argsort(frequency, kind="stable")]
-    coefficients: Array = blocks @ atoms.T
-    return coefficients
+    return blocks.reshape(len(moved), len(cut), -1) @ atoms.T, unit
 
 
-def _centred(lines: Array) -> Array:
-    """Real lines less their means, with 0 for what is missing."""
+def _centred(lines: Array) -> tuple[Array, float]:
+    """Real lines less their means, with 0 for what is missing, in units of the largest sample; and that unit."""
     known = np.isfinite(lines)
     values = np.where(known, lines.real, 0).astype(float)
-    values /= np.abs(values).max() or 1.0
+    unit = float(np.abs(values).max()) or 1.0
+    values /= unit
     means = values.sum(axis=1, keepdims=True) / np.maximum(known.sum(axis=1, keepdims=True), 1)
-    return np.where(known, values - means, 0)
+    return np.where(known, values - means, 0), unit
 
 
-def _kind(lengths: Sequence[int]) -> str:
-    return "volume" if len(lengths) > 2 else "picture" if max(lengths) <= _WIDEST_PICTURE * min(lengths) else "strip"
-
-
-def _is_picture(samples: Array, space: Sequence[int]) -> bool:
-    """Whether two axes of like lengths are both in order. Patch groups then gain more than a sample can show."""
-    if _kind([samples.shape[axis] for axis in space]) != "picture":
-        return False
-    plane = samples[tuple(slice(None) if axis in space else n // 2 for axis, n in enumerate(samples.shape))]
-    return _in_order(plane) and _in_order(plane.T)
-
-
-def _in_order(plane: Array) -> bool:
+def _log_roughness(plane: Array) -> tuple[float, float]:
+    """How much adjacent rows differ, and how much any two do. Short means along the rows quieten the noise."""
     rows = np.arange(0, len(plane) - 1, 1 + len(plane) // _LINES)
-    side = min(_SIDE, plane.shape[1])
-    columns = np.arange(0, plane.shape[1] - side + 1, max(side, plane.shape[1] // _BLOCKS))[:, None] + np.arange(side)
-    sample = _centred(plane[np.ix_(np.r_[rows, rows + 1], columns.ravel())].reshape(1, -1))
+    side = min(_SIDE // 2, plane.shape[1])
+    columns = np.arange(0, plane.shape[1] - side + 1, max(side, plane.shape[1] // _LINES))[:, None] + np.arange(side)
+    sample, unit = _centred(plane[np.ix_(np.r_[rows, rows + 1], columns.ravel())].reshape(1, -1))
     here, beside = sample.reshape(2, len(rows), -1, side).mean(axis=-1)
-    return bool(np.mean((beside - here) ** 2) <= _ALIKE * 2 * here.var(axis=0).mean())
+    near, far = np.log(np.maximum([np.mean((beside - here) ** 2), 2 * here.var(axis=0).mean()], 1e-300))
+    return near + 2 * np.log(unit), far + 2 * np.log(unit)

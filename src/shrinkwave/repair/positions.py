@@ -10,7 +10,7 @@ from shrinkwave._types import Array
 
 CELLS = 3  # of a grid, for each sample. See tuning/uneven.py.
 
-_GAP, _SURE_GAP = 5.0, 30.0  # times a long step nearby: the least gap, and one that no run of chance steps excuses
+_GAP = 5.0  # times a long step nearby: fewer would cut at weekends
 _NEARBY, _LONG = 32, 0.8  # the steps over which the rate is steady, and the quantile of them that is long
 _SHORTEST_SWEEP = 8  # an axis that turns back more often than this is in no order
 _EVEN = 0.02  # of a step: how far a sample may lie from the line through its neighbours
@@ -108,10 +108,9 @@ def split(way: Array) -> list[slice]:
     if len(sizes) < 3 or sizes.max() <= _GAP * sizes.min():
         return [slice(0, len(way))]
     ratios = sizes / _long_steps(sizes)
-    # Random sampling has steps of every size, and gaps stand apart from them.
-    ranked = np.sort(np.append(ratios[ratios > _GAP / 2], 1.0))
-    least = ranked[1:][(ranked[1:] > _GAP) & (ranked[1:] > 2 * ranked[:-1])].min(initial=_SURE_GAP)
-    cuts = (moving[ratios >= least] + 1).tolist()
+    # Where the ordinary steps differ much among themselves, chance makes longer ones too.
+    least = _GAP * max(1.0, np.quantile(ratios[ratios <= _GAP], 0.95, method="lower")) ** 2.5
+    cuts = (moving[ratios > least] + 1).tolist()
     return [slice(*span) for span in pairwise([0, *cuts, len(way)])]
 
 
@@ -193,7 +192,7 @@ def _scatter(values: Array, way: Array) -> float:
         for share in (1, 0.3, 0.1):
             close = sizes[:, spans <= np.quantile(spans, share)]
             if share == 1 or close.size >= 30:
-                best = min(best, _trimmed_deviation(close.ravel()) * (1 + 0.7 / np.sqrt(close.size)))
+                best = min(best, _trimmed_deviation(close.ravel()) * (1 + 1.3 / np.sqrt(close.size)))
     return best * unit
 
 
