@@ -44,7 +44,7 @@ for ladder in LADDERS.values():
         "detail": [0.02, 0.04, 0.1, 0.25, 0.6, 1.5],
     }
 # The decibels that a thousand operations for each sample must earn. They are set by the targets for speed.
-PRICES = {("auto", 2): 0.003, ("auto", 3): 0.003, ("fast", 2): 0.015, ("fast", 3): 0.015}
+PRICES = {("auto", 2): 0.0025, ("auto", 3): 0.003, ("fast", 2): 0.015, ("fast", 3): 0.015}
 LEAST_GAIN = 0.002  # in decibels: less is chance
 FLOOR = 0.02  # of the noise's variance, added to each error, so that nearly blank pictures do not outweigh the rest
 

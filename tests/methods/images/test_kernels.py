@@ -63,8 +63,7 @@ def test_the_search_finds_the_nearest_patches(rng):
 
 
 @pytest.mark.parametrize("shrinker", [Wiener(1.2), Stein(0.9, 0.3)])
-@pytest.mark.parametrize("mix_patches", [False, True])
-@pytest.mark.parametrize("correlation", [None, np.ones((1, 1, 1))], ids=["white", "white, given as a correlation"])
+@pytest.mark.parametrize(("mix_patches", "correlation"), [(False, None), (True, None), (False, np.ones((1, 1, 1)))])
 @pytest.mark.parametrize(("samples", "count"), [(15, 11), (110, 21)])
 def test_groups_shrink_their_singular_values(rng, shrinker, mix_patches, correlation, samples, count):
     pilot = rng.normal(size=(30, 37)).astype(np.float32)

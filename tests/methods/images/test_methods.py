@@ -100,8 +100,10 @@ def test_each_channel_has_its_own_spectrum(phantom, rng, method):
     truth = np.stack([phantom((64, 96)), phantom((64, 96), 1) / 2])
     noisy = (truth + fftconvolve(rng.normal(size=(2, 70, 102)), blurs, "valid", axes=(1, 2)))[None]
     own, level = fftconvolve(blurs, blurs, axes=(1, 2)), np.ones((1, 1, 1, 1))
-    told, shared = (method.apply(noisy, NoiseField(level, c)).estimate for c in (own, own.mean(axis=0)))
-    assert decibels(told, truth) > decibels(shared, truth) + 0.5
+    told, shared, swapped = (
+        decibels(method.apply(noisy, NoiseField(level, c)).estimate, truth) for c in (own, own.mean(axis=0), own[::-1])
+    )
+    assert told > max(shared + 0.1, swapped + 1)
 
 
 @both

@@ -15,7 +15,7 @@ from shrinkwave._native.matrices import Pointer, invert, multiply, padded, trans
 from shrinkwave._native.vectors import add_product, advance, lanes, pointer, read, sum_lanes, times, write, zeros
 from shrinkwave._types import Array
 
-MATRICES = 8
+MATRICES = 7
 """How many matrices the workspace holds."""
 
 _ROUNDING = 32.0  # a Gram matrix's error, in units of its last place
@@ -75,24 +75,12 @@ def _read_group(image: Pointer, starts: Pointer, count: int, patch: Patch, group
 
 
 @jitable
-def _noise_between_patches(starts: Pointer, count: int, powers: Pointer, lagged: Array, out: Pointer) -> None:
-    """S for mixing patches in correlated noise. `lagged` is the correlation at each flat distance, and ends with 0."""
-    width, table, last = padded(count), pointer(lagged), len(lagged) - 1
-    for i in range(count):
-        for j in range(count, width):
-            out[i * width + j] = 0.0
-        for j in range(i + 1):
-            entry = np.sqrt(powers[i] * powers[j]) * table[min(abs(starts[i] - starts[j]), last)]
-            out[i * width + j] = out[j * width + i] = entry
-
-
-@jitable
-def _solve_white(gram: Pointer, size: int, powers: Pointer, ridge: float, spare: Pointer, out: Pointer) -> None:
+def _solve_white(gram: Pointer, size: int, powers: Pointer, ridge: float, out: Pointer) -> None:
     """`(G + ridge · S)⁻¹ S`, where S has `powers` on its diagonal."""
     width = padded(size)
     for i in range(size):
         gram[i * width + i] += ridge * powers[i]
-    invert(gram, size, spare)
+    invert(gram, size, out)
     for column in range(0, width, lanes(gram)):
         factors = read(powers, column)
         for i in range(size):
@@ -100,13 +88,13 @@ def _solve_white(gram: Pointer, size: int, powers: Pointer, ridge: float, spare:
 
 
 @jitable
-def _solve(gram: Pointer, size: int, noise: Pointer, ridge: float, spare: Pointer, out: Pointer) -> None:
-    """`(G + ridge · S)⁻¹ S`."""
+def _solve(gram: Pointer, size: int, covariance: Pointer, power: float, ridge: float, out: Pointer) -> None:
+    """`(G + ridge · S)⁻¹ S`, where S is the covariance times `power`."""
     width = padded(size)
     for at in range(0, size * width, lanes(gram)):
-        write(gram, at, add_product(read(gram, at), ridge, read(noise, at)))
-    invert(gram, size, spare)
-    multiply(gram, width, 1, noise, width, out, size, size, width)
+        write(gram, at, add_product(times(1.0 / power, read(gram, at)), ridge, read(covariance, at)))
+    invert(gram, size, out)
+    multiply(gram, width, 1, covariance, width, out, size, size, width)
 
 
 @jitable
@@ -144,18 +132,17 @@ def sum_noise_of_groups(
     groups: Array,
     patch: Patch,
     plan: Filter,
-    correlation: Array,
+    covariance: Array,
     work: Array,
     sums: Array,
     totals: Array,
 ) -> None:
     """Add each patch's weighted noise to `sums`, and its weights to `totals`.
 
-    `correlation` is empty for white noise. Otherwise it is by flat distance if patches are mixed, or else the padded
-    covariance of a patch's samples.
+    `covariance` is that of unit noise between a patch's samples, in padded rows. It is empty for white noise.
     """
     data, model, gram, solved = pointer(work[0]), pointer(work[1]), pointer(work[2]), pointer(work[3])
-    noise, spare, powers, leaks = pointer(work[4]), pointer(work[5]), pointer(work[6]), pointer(work[7])
+    noise, powers, leaks = pointer(work[4]), pointer(work[5]), pointer(work[6])
     count, width, rounding = groups.shape[1], padded(patch.samples), _ROUNDING * np.finfo(work.dtype).eps
     height, size = (patch.samples, count) if plan.mix_patches else (count, patch.samples)
     side = padded(size)
@@ -180,14 +167,10 @@ def sum_noise_of_groups(
         for i in range(size):
             gram[i * side + i] *= 1.0 + rounding
 
-        if len(correlation) == 0:
-            _solve_white(gram, size, powers, plan.ridge, spare, solved)
+        if len(covariance):
+            _solve(gram, size, pointer(covariance), level, plan.ridge, solved)
         else:
-            if plan.mix_patches:
-                _noise_between_patches(starts, count, powers, correlation, noise)
-            for at in range(0, 0 if plan.mix_patches else size * side, lanes(noise)):
-                write(noise, at, times(level, read(pointer(correlation), at)))
-            _solve(gram, size, noise, plan.ridge, spare, solved)
+            _solve_white(gram, size, powers, plan.ridge, solved)
         if plan.mix_patches:
             multiply(solved, 1, side, data, width, noise, count, size, width)
         else:

@@ -32,7 +32,7 @@ class Groups:
         How many patches around a reference are compared with it.
     mix_patches
         Whether a patch is estimated from the group's other patches, or from its own samples. Alternating the two lets
-        each remove what the other leaves.
+        each remove what the other leaves. Correlated noise always takes the second.
     feedback
         The share of the residual that is put back into the pilot for matching. It restores lost detail, and misleads.
     nearness
@@ -58,8 +58,10 @@ class Groups:
             guide = guide + self.feedback * (data.values[: len(guide)] - guide)
         strides = tuple(max(2, side - self.overlap) for side in shape)
         search = Search(guide, shape, strides, self.candidates, self.count, self.nearness)
-        patch, plan = _patch(shape, data.space, self.taper, dtype), self._filter(shrinker)
-        correlations = [self._correlation(data, c, shape).astype(dtype) for c in range(len(pilot))]
+        patch = _patch(shape, data.space, self.taper, dtype)
+        plan = _filter(shrinker, self.mix_patches and data.correlation is None)
+        covariances = np.empty((len(pilot), 0)) if data.correlation is None else _within_patch(data.correlation, shape)
+        covariances = covariances.astype(dtype)
         images = flattened(data.values), flattened(pilot), flattened(data.block_variance(shape))
         extent = flat_offsets([np.array([side - 1]) for side in shape], data.space).item() + 1 + SLACK
 
@@ -69,27 +71,21 @@ class Groups:
             groups -= start
             sums = np.zeros((2, len(pilot), groups.max() + extent), dtype)
             work = workspace(MATRICES, padded(max(search.count, patch.samples)) ** 2 + LANES, sums)
-            for c, correlation in enumerate(correlations):
+            for c, covariance in enumerate(covariances):
                 noisy, model, variance = (image[c, start:] for image in images)
-                sum_noise_of_groups(noisy, model, variance, groups, patch, plan, correlation, work, *sums[:, c])
+                sum_noise_of_groups(noisy, model, variance, groups, patch, plan, covariance, work, *sums[:, c])
             return start, sums
 
         return subtract_noise(data.values, sum_noise, len(search.references), _TASK_GROUPS)
 
-    def _filter(self, shrinker: Shrinker) -> Filter:
-        limit = shrinker.threshold**2
-        if isinstance(shrinker, Stein):
-            return Filter((1 + shrinker.ridge) * limit, shrinker.ridge * limit, False, self.mix_patches)
-        if isinstance(shrinker, Wiener):
-            return Filter(limit, limit, True, self.mix_patches)
-        raise TypeError(f"Groups take the Wiener or the Stein shrinker, whose gains are linear solves, not {shrinker}.")
 
-    def _correlation(self, data: NoisyImage, component: int, shape: Shape) -> Array:
-        if data.correlation is None:
-            return np.empty(0)
-        if self.mix_patches:
-            return _by_flat_distance(data.correlation[component], data.space)
-        return _within_patch(data.correlation[component], shape).ravel()
+def _filter(shrinker: Shrinker, mix_patches: bool) -> Filter:
+    limit = shrinker.threshold**2
+    if isinstance(shrinker, Stein):
+        return Filter((1 + shrinker.ridge) * limit, shrinker.ridge * limit, False, mix_patches)
+    if isinstance(shrinker, Wiener):
+        return Filter(limit, limit, True, mix_patches)
+    raise TypeError(f"Groups take the Wiener or the Stein shrinker, whose gains are linear solves, not {shrinker}.")
 
 
 def _patch(shape: Shape, space: Shape, taper: float, dtype: np.dtype) -> Patch:
@@ -103,20 +99,10 @@ def _patch(shape: Shape, space: Shape, taper: float, dtype: np.dtype) -> Patch:
 
 
 def _within_patch(correlation: Array, shape: Shape) -> Array:
-    """The covariance of unit noise between the samples of a patch, in padded rows."""
+    """For each component, the covariance of unit noise between the samples of a patch, in padded rows, flattened."""
     places = np.indices(shape).reshape(len(shape), -1)
-    wide = np.pad(correlation, [(side, side) for side in shape])
-    entries = wide[tuple(np.subtract.outer(at, at) + n // 2 for at, n in zip(places, wide.shape, strict=True))]
-    powers, axes = np.linalg.eigh(entries)
-    return np.pad(axes * np.maximum(powers, _LEAST_POWER) @ axes.T, [(0, 0), (0, padded(len(axes)) - len(axes))])
-
-
-def _by_flat_distance(correlation: Array, space: Shape) -> Array:
-    """The correlation of two samples by their distance in the flattened image, with a last entry of 0 for the rest."""
-    lags = [np.arange(side) - side // 2 for side in correlation.shape]
-    distances = flat_offsets(lags, space)
-    table = np.append(np.bincount(distances[distances >= 0], correlation.ravel()[distances >= 0]), 0.0)
-    # A correlation that was cut short can have a spectrum that dips below 0, which white noise fills.
-    centred = np.fft.ifftshift(np.pad(correlation, [(side, side) for side in correlation.shape]))
-    table[0] += max(0.0, _LEAST_POWER - np.fft.rfftn(centred).real.min())
-    return table
+    wide = np.pad(correlation, [(0, 0), *zip(shape, shape, strict=True)])
+    lags = (np.subtract.outer(at, at) + length // 2 for at, length in zip(places, wide.shape[1:], strict=True))
+    powers, axes = np.linalg.eigh(wide[:, *lags])
+    covariance, samples = axes * np.maximum(powers, _LEAST_POWER)[:, None] @ axes.mT, places.shape[1]
+    return np.pad(covariance, [(0, 0), (0, 0), (0, padded(samples) - samples)]).reshape(len(wide), -1)
