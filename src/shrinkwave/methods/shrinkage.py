@@ -20,6 +20,7 @@ from shrinkwave.transforms.coefficients import split_bands
 
 _CHUNK = 1 << 17  # samples of a batch that go through all the steps together, while they are in the cache
 _BAND_COST = 16  # a selector's tables make each band of each item weigh about as much as this many samples
+_LEAST_SIGMA = np.finfo(float).tiny  # the kernels multiply by its reciprocal, which must be finite
 
 
 class Shrinkage:
@@ -108,7 +109,7 @@ class Shrinkage:
         bands = NoisyBands(
             values,
             segments.bounds,
-            sigma[segments.kept :],
+            np.maximum(sigma[segments.kept :], _LEAST_SIGMA),
             segments.sizes,
             segments.independent,
             prod(space),

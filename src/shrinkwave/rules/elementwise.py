@@ -60,10 +60,14 @@ def _broadcast(values: Array, threshold: ArrayLike) -> tuple[Array, Array]:
 
 @jitable
 def modulus(u: complex) -> float:
-    """`abs(u)`, in a form that vectorises for complex numbers and cannot overflow."""
+    """`abs(u)`, in a form that vectorises for complex numbers and cannot overflow.
+
+    It is in double precision, because single precision divides by a quick reciprocal that fails on subnormal numbers.
+    """
+    real, imaginary = abs(np.float64(u.real)), abs(np.float64(u.imag))
     if u.imag == 0:
-        return abs(u.real)
-    large, small = max(abs(u.real), abs(u.imag)), min(abs(u.real), abs(u.imag))
+        return real
+    large, small = max(real, imaginary), min(real, imaginary)
     return large * math.sqrt(1.0 + (small / large) ** 2)
 
 

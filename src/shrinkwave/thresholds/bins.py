@@ -1,6 +1,7 @@
-"""Narrow logarithmic bins of magnitudes in noise levels.
+"""Turn magnitudes into indices of tables. Kernels check no bounds, so an index is held in range here, as an integer.
 
-A bin is a float32's exponent and first 5 bits, so it takes no logarithm. Bin 0 ends at 1/16, and 32 fill each octave.
+A logarithmic bin is a float32's exponent and first 5 bits, so it takes no logarithm. Bin 0 ends at 1/16 of the noise
+level, and 32 fill each octave.
 """
 
 import numpy as np
@@ -17,6 +18,12 @@ def bin_edges(bins: int) -> Array:
 
 
 @jitable
-def bin_of(magnitude: float) -> int:
-    """The bin of a magnitude, which the caller has clipped to the start of its last bin."""
-    return max(0, int(np.float32(magnitude).view(np.int32) >> _DROPPED_BITS) - _FIRST_BIN)
+def bin_of(magnitude: float, bins: int) -> int:
+    """The logarithmic bin of a magnitude. The last of the `bins` has no upper end."""
+    return index_of(int(np.float32(magnitude).view(np.int32) >> _DROPPED_BITS) - _FIRST_BIN, bins)
+
+
+@jitable
+def index_of(place: float, size: int) -> int:
+    """The whole part of `place`, held within a table of this size whatever `place` is."""
+    return min(max(int(place), 0), size - 1)

@@ -94,6 +94,6 @@ def _tally(ours: Array, theirs: Array, first: int, sigma: Array, weight: float, 
             magnitude = abs(ours[item, i])
             if magnitude > 0:
                 gap = ((ours[item, i] - theirs[item, i]) * rephase(ours[item, i], 1.0).conjugate()).real * scale
-                index = bin_of(min(magnitude * scale, _TOP))
+                index = bin_of(min(magnitude * scale, _TOP), _BINS)
                 sums[0, item, index] += weight
                 sums[1, item, index] += weight * min(max(gap, -_LARGEST), _LARGEST)

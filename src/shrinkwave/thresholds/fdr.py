@@ -12,6 +12,7 @@ from shrinkwave._types import Array
 from shrinkwave.rules import Rule
 from shrinkwave.thresholds.bands import NoisyBands
 from shrinkwave.thresholds.base import Choice, Selector
+from shrinkwave.thresholds.bins import index_of
 
 _CALL = 1 << 23  # coefficients in one call of the kernel
 
@@ -78,7 +79,7 @@ def _admit(
             z = min(abs(part[i]) * scale, 30.0)
             if z > least:
                 p = math.erfc(z / math.sqrt(2.0)) if parts == 1 else math.exp(-z * z / 2.0)
-                row[int(min(p / q * n, n - 1.0))] += share
+                row[index_of(p / q * n, n)] += share
 
 
 @kernel

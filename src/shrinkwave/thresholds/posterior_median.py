@@ -18,6 +18,7 @@ from shrinkwave._ranges import between
 from shrinkwave._types import Array
 from shrinkwave.thresholds.bands import NoisyBands
 from shrinkwave.thresholds.base import BandEstimator, Choice, Shrunk
+from shrinkwave.thresholds.bins import index_of
 from shrinkwave.thresholds.levels import Universal
 
 _TOP = 16  # noise levels: from here on the median is x − a
@@ -94,7 +95,7 @@ def _histograms(values: Array, bounds: Array, sigma: Array, start: int, stop: in
         scale = 1.0 / sigma[segment]
         for i in range(part.size):
             place = min(abs(part[i]) * scale, _TOP) * _BINS
-            index = int(place)
+            index = index_of(place, len(row) - 1)
             row[index] += 1.0 - (place - index)
             row[index + 1] += place - index
     return counts
@@ -119,12 +120,12 @@ def _fit_odds(counts: Array, excess: Array, most: Array) -> Array:
 def _offset(magnitude: float, odds: float, terms: Array, quantiles: Array) -> tuple[float, float]:
     """The median less the magnitude, and that difference's slope."""
     place = min(magnitude, _TOP) * _STEPS
-    row = int(place)
+    row = index_of(place, len(terms) - 1)
     chance, shift = terms[row, 1] - odds * terms[row, 0], terms[row, 2]
     chance_rise, shift_rise = terms[row + 1, 1] - odds * terms[row + 1, 0] - chance, terms[row + 1, 2] - shift
     chance = max(chance + (place - row) * chance_rise, 1e-20)
     spot = np.sqrt(np.sqrt(chance)) * _QUANTILES
-    index = int(spot)
+    index = index_of(spot, len(quantiles) - 1)
     rise = quantiles[index + 1] - quantiles[index]
     offset = shift + (place - row) * shift_rise + quantiles[index] + (spot - index) * rise
     return offset, _STEPS * (shift_rise + rise * spot * chance_rise / (4.0 * chance))

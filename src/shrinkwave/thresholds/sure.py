@@ -103,7 +103,7 @@ def _count(values: Array, bounds: Array, sigma: Array, start: int, stop: int) ->
         part, row = values[max(start, bounds[segment]) : min(stop, bounds[segment + 1])], counts[segment]
         scale = 1.0 / sigma[segment]
         for i in range(part.size):
-            row[bin_of(min(modulus(part[i]) * scale, 64.0))] += 1
+            row[bin_of(min(modulus(part[i]) * scale, 64.0), _BINS)] += 1
     return counts
 
 

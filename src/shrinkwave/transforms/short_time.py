@@ -70,23 +70,19 @@ class ShortTimeFourier(Transform):
 
         White noise has its variance as the mean power of every cell.
         """
-        from scipy.fft import rfft
-
         rows = as_floating(data, "The data")
         if rows.dtype.kind == "c":
             raise TypeError("spectra takes real data. Use forward, or take each of the two parts in turn.")
         if rows.size == 0 or rows.ndim == 0:
             raise ValueError(f"The data has shape {rows.shape}. A spectrum needs at least one sample along an axis.")
-        return np.asarray(rfft(self._tapered(rows), overwrite_x=True))
+        return np.fft.rfft(self._tapered(rows), norm="ortho")  # without a norm NumPy leaves single precision, slowly
 
     def from_spectra(self, spectra: Array, length: int) -> Array:
         """The inverse of `spectra`, for data of this length."""
-        from scipy.fft import irfft
-
         expected = self._count(length), self.window // 2 + 1
         if spectra.shape[-2:] != expected:
             raise ValueError(f"spectra has shape {spectra.shape}, and length={length} needs it to end in {expected}.")
-        return self._overlap_add(irfft(spectra, self.window), length)
+        return self._overlap_add(np.fft.irfft(spectra, self.window, norm="ortho"), length)
 
     def noise_spectrum(self, noise: StationaryNoise) -> Array:
         """The mean power of each frequency of `spectra`, under noise of level 1."""
@@ -99,13 +95,11 @@ class ShortTimeFourier(Transform):
     def analyse(self, rows: Array) -> Array:
         self.layout(rows.shape[1:])
         values = Fourier().analyse(self._tapered(rows).reshape(-1, self.window))
-        values *= self.window**0.5
         return self._by_band(values)
 
     def synthesise(self, values: Array, space: Shape) -> Array:
         waves = values.reshape(self.window, -1)
         frames = Fourier().synthesise(np.hstack([waves[:2].reshape(-1, 2), waves[2:].T]).ravel(), (self.window,))
-        frames /= self.window**0.5
         return self._overlap_add(frames.reshape(-1, self._count(space[0]), self.window), space[0])
 
     def layout(self, space: Shape) -> tuple[BandLayout, ...]:
@@ -161,12 +155,12 @@ class ShortTimeFourier(Transform):
         return windows(self._pad(rows), self.window, self.hop)
 
     def _tapered(self, rows: Array) -> Array:
-        tapered: Array = self._windows(rows) * self.taper.astype(rows.real.dtype)
+        tapered: Array = self._windows(rows) * (self.window**0.5 * self.taper).astype(rows.real.dtype)
         return tapered
 
     def _overlap_add(self, frames: Array, length: int) -> Array:
+        frames *= (self.hop / self.window**0.5 * self.taper).astype(frames.real.dtype)
         pieces = frames.reshape(*frames.shape[:-1], self.overlap, self.hop)
-        pieces *= (self.hop * self.taper).astype(frames.real.dtype).reshape(self.overlap, self.hop)
         last, count = self.overlap - 1, frames.shape[-2]
         total = pieces[..., last:, 0, :].copy()
         for piece in range(1, self.overlap):

@@ -9,8 +9,8 @@ from scipy.signal import find_peaks, lfilter
 
 import shrinkwave as sw
 from shrinkwave.methods.signals import AUTO, FAST
-from shrinkwave.methods.signals.matching import find_matches
-from shrinkwave.methods.signals.method import _windows
+from shrinkwave.methods.signals.method import tiling
+from shrinkwave.methods.signals.repeats import Repeats
 from shrinkwave.methods.signals.smoothing import smooth
 from shrinkwave.noise.field import NoiseField
 
@@ -155,7 +155,7 @@ def test_a_varying_level_is_followed(rng, method, length):
 def test_blocks_leave_no_seam(rng, method):
     truth = 30 * np.sin(np.arange(50_021) / 40)  # steep, so that the end of a block would show
     misses = apply(method, truth + rng.standard_normal(50_021)) - truth
-    blocks = [window[2] for window in _windows(1, 50_021)]
+    blocks = [tile.window[1] for tile in tiling((1, 50_021)).tiles()]
     edges = np.array([block.start for block in blocks[1:]] + [block.stop for block in blocks[:-1]])
     around, inside = misses[edges[:, None] + np.arange(-8, 8)], misses[1000:-1000]
     assert np.mean(around**2) < 2.5 * np.mean(inside**2)
@@ -216,7 +216,7 @@ def test_irregular_repeats_are_pooled(rng):
 
 
 def test_matches_are_the_copies_of_a_pattern(rng):
-    starts = find_matches(np.resize(rng.standard_normal(150), (1, 1500)), 64, 8, 2048)[0]
+    starts = Repeats(64, 32, 8, 2048).find_matches(np.resize(rng.standard_normal(150), (1, 1500)))[:, 0].T
     assert not ((starts - starts[:, :1]) % 150).any()
     assert all(len(set(group)) == 8 for group in starts)
 

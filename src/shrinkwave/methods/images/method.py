@@ -9,9 +9,10 @@ from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
 from shrinkwave.methods.base import Outcome
 from shrinkwave.methods.images.channels import PrincipalComponents
-from shrinkwave.methods.images.noisy import Pass, run_passes
+from shrinkwave.methods.images.noisy import NoisyImage, Pass, run_passes
 from shrinkwave.methods.images.recipes import QUICK
 from shrinkwave.methods.images.uneven import even_out
+from shrinkwave.methods.refit import refit_peaks
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.tiling import Tile, Tiling, box_sides
 
@@ -40,12 +41,21 @@ class ImageMethod:
             correlation = None if local.correlation is None else _reorder(local.correlation, order)
             local = NoiseField(_reorder(local.level, order), correlation)
             components = PrincipalComponents(_reorder(stack[tile.window][0], order), local)
-            estimate = run_passes(recipe, even_out(components.image, QUICK[axes]))
+            image = even_out(components.image, QUICK[axes])
+            estimate = _refit(image, run_passes(recipe, image))
             return _reorder(_plausible(components.removed(estimate), local.level), np.argsort(order))
 
         with threads.serial_blas():
             estimate = _tiling(stack.shape).run(removed, stack.dtype)
         return Outcome(np.subtract(stack, estimate, out=estimate), self.description)
+
+
+def _refit(image: NoisyImage, estimate: Array) -> Array:
+    """Give stars and spots their size back, in each component."""
+    for index in range(len(estimate)):
+        one, correlation = slice(index, index + 1), None if image.correlation is None else image.correlation[index]
+        estimate[one] = refit_peaks(image.values[one], estimate[one], image.variance[one], correlation)
+    return estimate
 
 
 def _tiling(shape: Shape) -> Tiling:

@@ -1,75 +1,104 @@
-"""Run a blend over records of any length and batches of any size."""
+"""Run a recipe over records of any length and batches of any size."""
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Protocol, cast
 
 import numpy as np
 
 from shrinkwave._native import threads
-from shrinkwave._types import Array
+from shrinkwave._types import Array, Shape
 from shrinkwave.methods.base import Outcome
-from shrinkwave.methods.signals import long_range
-from shrinkwave.methods.signals.blend import Candidate, Refinement, blend
-from shrinkwave.methods.signals.trial import Trial
+from shrinkwave.methods.refit import refit_peaks
+from shrinkwave.methods.signals import trend
+from shrinkwave.methods.signals.blend import blend
+from shrinkwave.methods.signals.block import WHITE, Block, UnitNoise
+from shrinkwave.methods.steps import Step
 from shrinkwave.noise.field import NoiseField
+from shrinkwave.tiling import Tile, Tiling
 
-_BLOCK = 1 << 14  # samples in a task: longer sees more repeats and slower trends, and leaves the cache
-_FADE = 1 << 10  # samples that neighbouring blocks share
+_TILE = 1 << 14  # samples: longer sees more repeats and slower trends, and leaves the cache
+_FADE = 1 << 10  # samples that neighbouring tiles share
+_ALIKE = 0.01  # two estimates whose mean squared difference is this share of the noise's are half the same
 
-Window = tuple[slice, slice, slice]
+
+class _Named(Protocol):
+    """What a frame for signals has besides `shrink`."""
+
+    name: str
+
+    def fits(self, length: int) -> bool: ...
 
 
 @dataclass(frozen=True, repr=False)
-class Blend:
-    """Candidates that are blended by estimated risk, and refinements of the result that join a second blend."""
+class SignalMethod:
+    """Steps whose estimates are blended, and refinements with that blend as their pilot, which join a second one."""
 
     name: str
-    candidates: tuple[Candidate, ...]
-    refinements: tuple[Refinement, ...]
+    steps: tuple[Step[Block], ...]
+    refinements: tuple[Step[Block], ...] = ()
 
     def __repr__(self) -> str:
         return repr(self.name)
 
     def apply(self, stack: Array, noise: NoiseField, explain: bool = False) -> Outcome:
         """See `Method.apply`."""
-        rows = stack.reshape(-1, 1, stack.shape[-1])
-        level = np.broadcast_to(noise.level, (*stack.shape[:2], noise.level.shape[-1])).reshape(len(rows), 1, -1)
+        rows = stack.reshape(-1, stack.shape[-1])
+        level = np.broadcast_to(noise.level, (*stack.shape[:2], noise.level.shape[-1])).reshape(len(rows), -1)
         with threads.serial_blas():
-            removed, weights = self._removed(rows, NoiseField(level, noise.correlation))
+            removed, weights = self._noise_in(
+                rows, level, WHITE if noise.correlation is None else UnitNoise(noise.correlation)
+            )
         estimate = np.subtract(rows, removed, out=removed).reshape(stack.shape)
         return Outcome(
             estimate, f"{self.name}: scaled soft shrinkage in several frames, blended by risk", weights=weights
         )
 
-    def _removed(self, rows: Array, noise: NoiseField) -> tuple[Array, dict[str, float]]:
+    def estimate(self, block: Block) -> tuple[Array, Counter[str]]:
+        """The blend for a block's signals, and the mean weight of each frame."""
+        first, second = (
+            [step for step in steps if _frame(step).fits(block.length)] for steps in (self.steps, self.refinements)
+        )
+        estimate, shares = blend(block, [step.refine(block, block.data) for step in first])
+        if second:
+            refined = [step.refine(block, estimate) for step in second]
+            # A refinement that changes nothing leaves its weight, in the report, to the frames behind its pilot.
+            variance = 1 if block.variance is None else block.variance
+            changes = np.array([np.mean((each[0] - estimate[0]) ** 2 / variance) for each in refined])
+            estimate, later = blend(block, [estimate, *refined])
+            later = later[1:] * changes / (changes + _ALIKE)
+            shares = np.concatenate([(1 - later.sum()) * shares, later])
+        weights: Counter[str] = Counter()
+        for step, share in zip(first + second, shares.tolist(), strict=True):
+            weights[_frame(step).name] += share
+        return estimate[0], weights
+
+    def _noise_in(self, rows: Array, level: Array, noise: UnitNoise) -> tuple[Array, dict[str, float]]:
         """What is taken for noise, and the share that each frame carried."""
-        removed, length = np.empty_like(rows), rows.shape[-1]
-        rise = np.sin(np.pi / 2 * (np.arange(_FADE) + 0.5) / _FADE) ** 2
+        coarse = None
+        if rows.shape[1] > _TILE:
+            coarse, _ = self._noise_in(trend.means(rows), *trend.noise_of_means(level, noise))
+        weights: dict[Shape, Counter[str]] = {}
 
-        def work(window: Window) -> tuple[Array, dict[str, float]]:
-            trial = Trial.of(rows[window], noise[window])
-            noise_part, shares = blend(trial, self.candidates, self.refinements)
-            block = trial.restore(noise_part)
-            if window[2].stop < length:
-                block[..., -_FADE:] *= 1 - rise
-            # The start of a block is added later, when the block before it has been written.
-            head = _FADE if window[2].start else 0
-            removed[window][..., head:] = block[..., head:]
-            return block[..., :head] * rise[:head], {name: share * block.size for name, share in shares.items()}
+        def work(tile: Tile) -> Array:
+            batch, span = tile.window
+            block = Block.of(rows[tile.window], level[batch, span if level.shape[1] > 1 else slice(1)], noise)
+            estimate, weights[tile.place] = self.estimate(block)
+            if coarse is not None:
+                estimate += trend.correction(block, estimate, span.start, coarse[batch])
+            variance = np.ones(1, estimate.dtype) if block.variance is None else block.variance
+            estimate = refit_peaks(block.data[0], estimate, variance, noise.correlation)
+            return block.in_given_units(block.data[0] - estimate)
 
-        windows = _windows(len(rows), length)
-        totals: Counter[str] = Counter()
-        for window, (head, shares) in zip(windows, threads.run(work, windows), strict=True):
-            removed[window][..., : head.shape[-1]] += head
-            totals.update(shares)
-        if length > _BLOCK:
-            coarse = long_range.means(rows), long_range.noise_of_means(noise)
-            long_range.correct(removed, self._removed(*coarse)[0])
+        removed = tiling(rows.shape).run(work, rows.dtype)
+        totals = sum((weights[place] for place in sorted(weights)), Counter())
         return removed, {name: total / totals.total() for name, total in totals.most_common()}
 
 
-def _windows(rows: int, length: int) -> list[Window]:
-    """Several short signals in each task, or overlapping blocks of one long one."""
-    blocks = [slice(start, stop + _FADE) for start, stop in threads.spans(length - _FADE, _BLOCK - _FADE)]
-    batches = threads.spans(rows, _BLOCK // length)
-    return [(slice(*batch), slice(None), block) for batch in batches for block in blocks]
+def tiling(shape: Shape) -> Tiling:
+    """Several short signals in each tile, or overlapping stretches of one long one."""
+    return Tiling.of(shape, (_TILE // shape[1], _TILE if shape[1] <= _TILE else _TILE - _FADE - 1), fades=(_FADE,))
+
+
+def _frame(step: Step[Block]) -> _Named:
+    return cast(_Named, step.frame)

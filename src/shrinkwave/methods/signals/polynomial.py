@@ -1,41 +1,53 @@
-"""The candidate for a constant, a line or a slow curve, which every local frame follows with too much freedom."""
+"""The frame for a constant, a line or a slow curve, which every local frame follows with too much freedom."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from shrinkwave._types import Array
-from shrinkwave.methods.signals.trial import Trial
+from shrinkwave.methods.signals.block import Block, UnitNoise
+from shrinkwave.shrinkers import Shrinker
 
 _MOST_TERMS = 32
-_CHARGE = 5.0  # the energy that a term must bring: SURE asks 2, and so keeps noise too often
-_TEMPERATURE = 1.5  # higher averages over more degrees
 _CERTAIN = 1e4  # energy beyond this is no further evidence, and would round away the rest
 
 
-class Polynomial:
-    """An orthogonal polynomial series, averaged over its degree by the evidence for each."""
+@dataclass(frozen=True)
+class Polynomials:
+    """An orthogonal polynomial series, cut off at some degree and averaged over that degree by its evidence.
+
+    Each term is charged the squared threshold, as under the hard rule. A higher `temperature` averages more widely.
+    """
+
+    temperature: float
 
     name = "polynomial"
 
     def fits(self, length: int) -> bool:
         return True
 
-    def removed(self, trial: Trial) -> Array:
-        noise, basis = trial.noise, _polynomials(trial.length).astype(trial.data.dtype)
-        variances = np.ones(1) if noise.correlation is None else noise.atom_variance([basis])
-        if noise.varies:
-            variances = variances * (noise.level[:, 0] ** 2 @ basis.T**2)
-        coefficients = trial.data @ basis.T
-        evidence = np.cumsum(np.minimum(coefficients**2 / variances, _CERTAIN) - _CHARGE, axis=-1)
-        odds = np.exp((evidence - evidence.max(axis=-1, keepdims=True)) / _TEMPERATURE)
+    def shrink(self, data: Block, shrinker: Shrinker, pilot: Array) -> Array:
+        """See `Frame.shrink`."""
+        basis = _polynomials(data.length, data.data.dtype)
+        variances = 1.0 if data.noise.correlation is None else _variances(data.noise, data.length)
+        if data.variance is not None:
+            variances = variances * (data.variance @ basis.T**2)
+        coefficients = data.data @ basis.T
+        evidence = np.cumsum(np.minimum(coefficients**2 / variances, _CERTAIN) - shrinker.threshold**2, axis=-1)
+        odds = np.exp((evidence - evidence.max(axis=-1, keepdims=True)) / self.temperature)
         coefficients *= np.cumsum(odds[..., ::-1], axis=-1)[..., ::-1] / odds.sum(axis=-1, keepdims=True)
-        removed: Array = trial.data - coefficients @ basis
-        return removed
+        estimate: Array = coefficients @ basis
+        return estimate
 
 
-@lru_cache(4)
-def _polynomials(length: int) -> Array:
+@lru_cache(8)
+def _variances(noise: UnitNoise, length: int) -> Array:
+    return noise.atom_variance([_polynomials(length, np.dtype(np.float32))])
+
+
+@lru_cache(8)
+def _polynomials(length: int, dtype: np.dtype[np.floating]) -> Array:
     """Gram's orthonormal polynomials on a grid, as rows, by their three-term recurrence."""
     grid = np.linspace(-1, 1, length)
     rows = np.zeros((1 + min(_MOST_TERMS, (length + 3) // 4), length))
@@ -44,4 +56,4 @@ def _polynomials(length: int) -> Array:
         rows[degree] = grid * rows[degree - 1] - norm * rows[degree - 2]
         norm = float(np.linalg.norm(rows[degree]))
         rows[degree] /= norm
-    return rows[1:]
+    return rows[1:].astype(dtype)

@@ -86,13 +86,21 @@ def atom(name: str, level: int, high: bool) -> Array:
     return result
 
 
+def band_variances(name: str, levels: int, lags: Array) -> Array:
+    """The variance of the low and the high band at each level, from the finest, for noise with this autocorrelation.
+
+    Each level halves the autocorrelation of the one before, so it stays short however deep the level.
+    """
+    filters = [np.correlate(taps, taps, "full") for taps in named_filters(name)[:2]]
+    variances = np.empty((levels, 2))
+    for level in range(levels):
+        low, high = (np.convolve(lags, overlaps) for overlaps in filters)
+        centre = len(low) // 2
+        variances[level], lags = (low[centre], high[centre]), low[centre % 2 :: 2]
+    return variances
+
+
 @cache
 def atom_norm(name: str, level: int, high: bool) -> float:
-    """The norm of `atom`, from autocorrelations that stay short however deep the level."""
-    filters = named_filters(name)
-    lags = np.ones(1)
-    for step in range(1, level + 1):
-        taps = filters[high and step == level]
-        lags = np.convolve(lags, np.correlate(taps, taps, "full"))
-        lags = lags[len(lags) // 2 % 2 :: 2]
-    return float(np.sqrt(lags[len(lags) // 2]))
+    """The norm of `atom`."""
+    return float(np.sqrt(band_variances(name, level, np.ones(1))[-1, int(high)])) if level else 1.0
