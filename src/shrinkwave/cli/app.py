@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from shrinkwave import __version__
-from shrinkwave.cli import denoise, example, regress, reproduce
+from shrinkwave.cli import denoise, example, predict, regress, reproduce
 
 app = typer.Typer(
     add_completion=False,
@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 app.command()(denoise.denoise)
 app.command()(regress.regress)
+app.command()(predict.predict)
 app.command()(example.example)
 app.command()(reproduce.reproduce)
 

@@ -1,6 +1,7 @@
 """Which rows train and which test, from all that `cv` may be."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +13,13 @@ from shrinkwave.regression.datafit import Datafit
 from shrinkwave.regression.losses import Loss
 
 _FOLDS = 10
+
+
+@dataclass(frozen=True)
+class ShuffledFolds:
+    """The default folds, in another number."""
+
+    count: int
 
 
 def fold_numbers(rows: int, count: int, strata: Array | None = None, seed: int = 0) -> Array:
@@ -44,8 +52,8 @@ def _splits(datafit: Datafit, cv: Any, groups: ArrayLike | None, seed: int) -> I
     loss: Loss = datafit.loss
     if len(loss.y) == 1:
         raise ValueError("X has 1 sample, and cross-validation needs at least 2.")
-    if cv is None and groups is None:
-        cv = fold_numbers(len(loss.y), _FOLDS, loss.strata(), seed)
+    if isinstance(cv, ShuffledFolds) or (cv is None and groups is None):
+        cv = fold_numbers(len(loss.y), cv.count if cv else _FOLDS, loss.strata(), seed)
     if hasattr(cv, "__len__") and not isinstance(cv, str) and len(cv) and np.isscalar(next(iter(cv))):
         labels = np.asarray(cv)
         if len(labels) != len(loss.y):

@@ -112,7 +112,7 @@ def _fit(row: Row, first: Row, body: Body, spaced: bool) -> list[str] | None:
         return None
     if 2 * named <= len(body.columns) and not (named and len(texts) >= width and not texts[min(body.columns)]):
         return None
-    is_setting = texts[0].endswith((":", "=")) or re.match(r"sep=|.*[:=] ", texts[0])
+    is_setting = texts[0].endswith((":", "=")) or re.match(r"sep=|(?!Unnamed: ).*[:=] ", texts[0])
     return None if is_setting or _BANNER.match(str(row[0])) or SECTION.fullmatch(as_line(row)) else texts
 
 
