@@ -15,7 +15,7 @@ SURE_AXIS = re.compile(
 _LIKELY_AXIS = re.compile(
     r"\b(t|x|time|sec(ond)?s?|wave|freq(uency)?|energy|shift|depth|md|tvd|angle|distance|position|index)\b"
 )
-_CALENDAR = (12, 24, 30, 31, 52, 60, 365, 366)  # the lengths of its cycles
+_CALENDAR = (12, 23, 24, 30, 31, 45, 50, 52, 55, 59, 365, 366, *range(2300, 2401))  # where its cycles end, to 2359 h
 _ROW_NUMBER = 2  # its rank as an axis
 
 
@@ -52,9 +52,7 @@ def _rank(values: Array, words: str, first: bool, last: bool, leading: bool) -> 
 
 def _is_calendar(values: Array) -> bool:
     """Whether whole numbers go round as months or hours do. Beside the year or the day, they are no sweeps."""
-    levels = np.unique(values)
-    cycle = len(levels) > 1 and levels[0] in (0, 1) and levels[-1] + levels[1] - 2 * levels[0] in _CALENDAR
-    return cycle and traits.is_whole(values) and not traits.is_one_way(values, 0)
+    return np.nanmax(values) in _CALENDAR and traits.is_whole(values) and not traits.is_one_way(values, 0)
 
 
 def _unsorted_axis(readings: dict[str, Array], free: list[str]) -> str | None:

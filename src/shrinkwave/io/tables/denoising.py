@@ -52,6 +52,9 @@ def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> 
     groups = frame.groupby(found.by, dropna=False, sort=False).indices if found.by else {"": np.arange(len(frame))}
     places = {group: None if found.axis is None else positions(found.axis[rows]) for group, rows in groups.items()}
     data = {name: _signals(frame[[name]], options)[:, 0] for name in found.signals}
+    if found.x in table.typed:  # a word in place of the position makes the row a marker, such as "Scan 2"
+        marked = frame.index.isin(table.typed[found.x].index) & frame[found.x].isna()
+        data = {name: np.where(marked, np.nan, values) for name, values in data.items()}
     noises = _noise_of_each(options.get("noise", "auto"), found.signals)
     circles = {name: traits.circle(values) for name, values in data.items() if values.dtype.kind == "f"}
     tasks = [(name, group) for name in data for group, rows in groups.items() if np.isfinite(data[name][rows]).any()]

@@ -150,8 +150,8 @@ def _reason(table: Table, name: str, readings: dict[str, Array], x: str | None) 
         return "coordinates"
     if traits.is_whole(values) and traits.is_status(values):
         return "counts or codes"
-    along = values if x not in readings else readings[name][np.argsort(readings[x], kind="stable")]
-    return "in no order" if traits.is_scattered(values) and traits.is_shuffled(along) else ""
+    along = readings[name][np.argsort(readings[x], kind="stable")] if x in readings else values
+    return "in no order" if traits.is_scattered(along) and not traits.circle(values) else ""
 
 
 def _last_resort(frame: pd.DataFrame, reasons: dict[str, str]) -> list[str]:
