@@ -1,12 +1,13 @@
 """Which of a table's columns are denoised, and along which rows."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import shrinkwave as sw
 from shrinkwave import io
-from shrinkwave.io.tables.runs import find_breaks
 
 N = 400
 ROW = np.arange(N)
@@ -37,7 +38,7 @@ def test_only_the_signals_change(noisy, rng):
     assert list(result.fits) == list(signals)
     assert result.x_label == "time"
     pd.testing.assert_frame_equal(result.document.frame[list(others)], pd.DataFrame(others))
-    np.testing.assert_array_equal(result.document.frame["flux"], sw.denoise(noisy, "fast"))
+    np.testing.assert_array_equal(result.document.frame["tracking_error"], sw.denoise(noisy[::-1], "fast"))
 
 
 AXES = {
@@ -96,11 +97,6 @@ def test_nothing_crosses_a_gap(axis, noisy, clean):
 def test_short_pieces_borrow_the_noise_of_the_whole(noisy, clean):
     result = denoise({"t": ROW + 100 * (ROW // 19), "y": noisy})
     assert error(result.document.frame["y"], clean) < 0.075
-
-
-def test_a_change_of_rate_is_no_gap():
-    axis = np.cumsum(np.r_[np.ones(100), np.full(100, 60.0), np.ones(200), 30, np.ones(100)])
-    assert find_breaks(axis).tolist() == [400]
 
 
 @pytest.mark.parametrize("name", ["wavelength", "x"])
@@ -185,6 +181,11 @@ def test_codes_stay_codes_however_common(noisy, clean, rng, codes, share):
     np.testing.assert_array_equal(result.document.frame["y"][coded], y[coded])
     assert error(result.document.frame["y"][~coded], clean[~coded]) < 0.11
     assert all(f"{code:g} counts as missing" in result.summary() for code in codes)
+
+
+def test_a_common_code_may_lie_among_the_readings(noisy):
+    y = np.where(ROW % 3, 99, 180 + 150 * noisy)
+    assert denoise({"t": ROW, "y": y}).document.frame["y"][ROW % 3 > 0].eq(99).all()
 
 
 def test_a_reading_of_99_is_no_code(noisy):
@@ -281,3 +282,46 @@ def test_the_two_ways_of_a_sweep_are_not_mixed(rng):
     current = np.where(ROW < 200, 1, -1) * np.sin(np.pi * (ROW % 200) / 200)
     result = denoise({"volts": np.abs(ROW - 200) / 100, "current": rng.normal(current, 0.1)})
     assert error(result.document.frame["current"], current) < 0.05
+
+
+@pytest.mark.parametrize(("name", "power"), [("flux_err", 1), ("variance", 2), ("ivar", -2)])
+def test_error_bars_are_used_with_their_scale_fitted(clean, rng, name, power):
+    bars = np.where(rng.random(N) < 0.3, 0.5, 0.05) * rng.uniform(0.9, 1.1, N)
+    columns = {"t": ROW, "flux": rng.normal(clean, bars), name: (bars / 1.5) ** power}
+    estimate = denoise(columns).document.frame["flux"]
+    assert error(estimate, clean) < 1.2 * error(sw.denoise(columns["flux"], "fast", noise=bars), clean)
+    assert error(estimate, clean) < error(denoise(columns, noise="white").document.frame["flux"], clean)
+
+
+def test_scatter_far_beyond_the_error_bars_is_kept(rng):
+    eclipses = -0.4 * (rng.random(N) < 0.3)
+    result = denoise({"t": ROW, "mag": rng.normal(eclipses, 0.02), "err": rng.uniform(0.019, 0.021, N)})
+    assert error(result.document.frame["mag"], eclipses) < 0.04
+    assert "kept as given" in result.summary()
+
+
+def test_uneven_steps_are_positions(rng):
+    t = np.cumsum(rng.exponential(size=N))
+    y = rng.normal(10 * np.sin(t / 8), 0.3)
+    np.testing.assert_array_equal(denoise({"t": t, "y": y}).document.frame["y"], sw.denoise(y, "fast", x=t))
+
+
+def test_rows_that_share_a_tick_of_the_clock_keep_their_order(rng):
+    tone = np.sin(ROW / 2)
+    assert error(denoise({"time": ROW // 10, "y": rng.normal(tone, 0.1)}).document.frame["y"], tone) < 0.07
+
+
+def test_a_marker_with_a_number_is_no_sample(parse, noisy):
+    rows = "".join(f"{n} {y}\n" for n, y in enumerate(noisy))
+    io.write(io.denoise(parse(f"x y\n{rows}Scan 2\n{rows}"), "fast").document, "out.txt")
+    assert "\nScan 2\n" in Path("out.txt").read_text()
+
+
+def test_a_dose_without_effect_is_left_alone(rng):
+    assert list(denoise({"dose": 1000 ** rng.random(N), "response": rng.normal(size=N)}).fits) == ["response"]
+
+
+def test_scattered_points_are_no_series(rng):
+    x, y = rng.random((2, N))
+    with pytest.raises(ValueError, match=r"no column to denoise: x \(in no order"):
+        denoise({"x": x, "y": y, "z": rng.normal(x + y, 0.1)})

@@ -100,7 +100,7 @@ def _admit(path: Path, options: ReadOptions) -> None:
         file.seek(0)
         count = 0
         while len(codes := np.frombuffer(file.read(_BLOCK), np.uint8)):
-            count += np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r"))
+            count += int(np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r")))
     options.admit((count, max(1, width)))
 
 

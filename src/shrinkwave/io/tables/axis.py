@@ -8,6 +8,7 @@ import pandas as pd
 from shrinkwave._types import Array
 from shrinkwave.io.tables import dates, traits
 from shrinkwave.io.tables.names import words_of
+from shrinkwave.repair.positions import distances, is_monotonic
 
 SURE_AXIS = re.compile(
     r"(time(stamp)?|date(time)?|epoch|elapsed|[bhm]?jd|wave ?(length|number)|lambda|(two|2) ?theta)\b"
@@ -19,8 +20,8 @@ _CALENDAR = (12, 23, 24, 30, 31, 45, 50, 52, 55, 59, 365, 366, *range(2300, 2401
 _ROW_NUMBER = 2  # its rank as an axis
 
 
-def find_axis(frame: pd.DataFrame, readings: dict[str, Array], free: list[str]) -> str | None:
-    """The likeliest axis: dates, then an ordered column by its name or its place, and last a row number."""
+def find_axis(frame: pd.DataFrame, readings: dict[str, Array], free: list[str], spare: bool) -> str | None:
+    """The likeliest axis: dates, then, with numbers to `spare`, an ordered column by its name or its place."""
     for name in free:
         if name not in readings and dates.holds_dates(frame[name]) and frame[name].ne(frame[name].iloc[0]).any():
             return name
@@ -31,7 +32,7 @@ def find_axis(frame: pd.DataFrame, readings: dict[str, Array], free: list[str]) 
         if name in free and not (held and _is_calendar(values)) and (rank := _rank(values, words_of(name), *place)):
             ranks[name] = rank
         held = held or traits.is_held(values)
-    best = max(ranks, key=ranks.__getitem__, default=None) if len(readings) > 1 else None
+    best = max(ranks, key=ranks.__getitem__, default=None) if spare else None
     return best if best and ranks[best] > _ROW_NUMBER else _unsorted_axis(readings, free) or best
 
 
@@ -56,7 +57,7 @@ def _is_calendar(values: Array) -> bool:
 
 
 def _unsorted_axis(readings: dict[str, Array], free: list[str]) -> str | None:
-    """A shuffled column, such as a dose, whose order brings others into order, and all that are not like noise."""
+    """A shuffled column, such as a dose, that sorts others into order, and among them all that are scattered."""
     shuffled = {name: values for name, values in readings.items() if traits.is_shuffled(values)}
     scattered = [name for name, values in shuffled.items() if traits.is_scattered(values)]
     for name in [name for name in [*scattered, *shuffled] if name in free][:1]:
@@ -92,7 +93,7 @@ def positions(axis: Array) -> Array | None:
     steps = np.abs(np.diff(axis))
     tick = np.median(steps[steps > 0])
     if np.mean(steps == 0) > 0.2 and tick < 1.5 * steps[steps > 0].min():
-        steps = tick * np.mean(steps > 0) + np.where(steps > 1.5 * tick, steps - tick, 0)
-    elif traits.is_one_way(axis, 0):
-        return axis
-    return np.asarray(np.r_[0, np.cumsum(steps)])
+        return np.asarray(
+            np.cumsum(np.r_[0, tick * np.mean(steps > 0) + np.where(steps > 1.5 * tick, steps - tick, 0)])
+        )
+    return axis if is_monotonic(axis) else distances(axis)

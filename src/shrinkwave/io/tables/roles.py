@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import dropwhile
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,14 @@ from shrinkwave.io.documents import Table
 from shrinkwave.io.tables import cells, dates, traits
 from shrinkwave.io.tables.axis import SURE_AXIS, axis_values, find_axis
 from shrinkwave.io.tables.names import without_unit, words_of
+from shrinkwave.repair.positions import is_monotonic
 
 _WIDE = 8  # columns named by ordered numbers that show the signals to run along the rows
+_LISTED = 20  # columns that a message spells out
 _PLACE = re.compile(r"^(?:x|wl|nm)_?|(?:nm|[uµμ]m|cm-1|ev|hz|ppm)$", re.IGNORECASE)  # around a number
 # These are matched against the words of a name.
-_ERROR = re.compile(r"\b(?:err(?:or)?s?|std(?:ev|err)?|sd|unc(?:ert(?:ainty)?)?)\b|±")
-_MAYBE_ERROR = re.compile(r"\b(?:sigma|sem?|i?var(?:iance)?)\b|^e |err$|^d(?=[xyi]$)")
+_ERROR = re.compile(r"\b(?:err(?:or)?s?|std(?:ev|err)?|sd|unc(?:ert(?:ainty)?)?|ivar|variance)\b|±")
+_MAYBE_ERROR = re.compile(r"\b(?:sigma|sem?|var)\b|^e |err$|^d(?=[xyi]$)")
 _LABEL = re.compile(r"\b(flags?|quality|qc|status|state|id|label|class|code|mask|marker|event|trigger)\b")
 _COORDINATE = re.compile(r"\b(lat(itude)?|lon(gitude)?|lng|easting|northing)\b")
 
@@ -35,52 +37,59 @@ class Roles:
     by: str | None
 
 
-def assign(table: Table, columns: Sequence[str] | None, x: str | None, by: str | None) -> Roles:
+def assign(table: Table, columns: Sequence[str] | None, x: str | None, by: str | None, noise: str | None) -> Roles:
     """Recognise what the user did not say. A column that is in doubt is no signal."""
     frame = table.frame
     chosen = None if columns is None else find_all(frame, columns, "--columns")
     by = by and find(frame, by, "--by")
-    free = [name for name in frame if name != by and name not in (chosen or ())]
+    free = [name for name in frame if name not in (by, noise, *(chosen or ()))]
     readings = _readings(frame.drop(columns=by or []))
     if x is None:
-        x = find_axis(frame, readings, free)
+        x = find_axis(frame, readings, free, spare=len(readings) > 1)
     else:
         x = None if x.lower() == "none" and x not in frame else find(frame, x, "--x")
     axis = None if x is None else axis_values(frame, x)
     bars = _find_bars(readings, [name for name in free if name != x])
     reasons = {name: "error bars" if name in bars else _reason(table, name, readings, x) for name in free if name != x}
+    if x is None and [*reasons.values()].count("in no order") > 1:  # scattered points, such as x, y and height
+        reasons |= {name: "in no order" for name in readings if traits.is_shuffled(readings[name])}
     signals = chosen or [name for name, reason in reasons.items() if not reason] or _last_resort(frame, reasons)
     for name in signals:
         if frame[name].dtype.kind not in "iufc":
             raise ValueError(f"--columns {name!r} holds text or dates, and only numbers can be denoised.")
-    reasons |= {x or "": "axis", by or "": "group"}
+    reasons |= {x or "": "axis", by or "": "group", noise or "": "error bars"}
     passed = {name: reasons[name] or "not chosen" for name in frame.columns.difference(signals, sort=False)}
+    if not signals:
+        why = ", ".join(f"{name} ({reason})" for name, reason in list(passed.items())[:_LISTED])
+        raise ValueError(f"It has no column to denoise: {why}. Name one with --columns, or an axis with --x.")
     owners = {owner: name for name, owner in reversed(bars.items()) if owner in signals and name not in signals}
     return Roles(signals, owners, passed, x, axis, by or _find_groups(frame, passed, axis))
 
 
-def along_rows(table: Table) -> list[str]:
-    """The columns of a table that has one signal in each row: they are named by wavelengths, say, or not at all."""
+def along_rows(table: Table) -> dict[str, float]:
+    """The columns and their positions, if each row is a signal: they are named by wavelengths, say, or not at all."""
     frame = table.frame
     numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"]
-    places = {name: cells.number(_PLACE.sub("", without_unit(name)), ".") for name in numeric}
-    places = {name: place for name, place in places.items() if place is not None}
+    named = ((name, cells.number(_PLACE.sub("", without_unit(name)), ".")) for name in numeric)
+    places = {name: place for name, place in named if place is not None}
     if len(places) < _WIDE:
         places = {name: number for number, name in enumerate(numeric) if name.startswith("column_")}
-    names, steps = list(places), np.diff(list(places.values()))
-    counted = bool(names) and (steps == 1).all() and (places[names[0]] or 0) <= 2
-    if len(names) < _WIDE or not ((steps > 0).all() or (steps < 0).all()) or (counted and len(names) <= len(frame)):
-        return []
-    if len(frame) < _WIDE:
-        return names
-    lead = frame.iloc[:, : frame.columns.get_loc(names[0]) + 3 * counted]
+    values = np.array([*places.values()])
+    if len(places) < _WIDE or not is_monotonic(values):
+        return {}
+    counted = traits.is_row_number(values - values[0]) and values[0] <= 2
+    if len(frame) < _WIDE or (counted and len(places) <= len(frame)):
+        return {} if counted and len(places) <= len(frame) else places
+    lead = frame.iloc[:, : frame.columns.get_loc(next(iter(places))) + 3 * counted]
     readings = _readings(lead)
-    margin = takewhile(lambda name: name in readings and traits.is_noiseless(readings[name]), names)
-    names, x = names[len(list(margin)) :], find_axis(frame, readings | {"": np.zeros(1)}, list(lead))
+    places = dict(
+        dropwhile(lambda item: item[0] in readings and traits.is_noiseless(readings[item[0]]), places.items())
+    )
+    x = find_axis(frame, readings, list(lead), spare=True)
     if x is None or traits.is_row_number(axis := axis_values(frame, x)) or len(np.unique(axis)) < len(axis):
-        return names
-    down, along = (np.nanmean(np.abs(np.diff(traits.numbers(frame[names]), axis=side))) for side in (0, 1))
-    return names if along < down / 2 else []
+        return places
+    down, along = (np.nanmean(np.abs(np.diff(traits.numbers(frame[list(places)]), axis=side))) for side in (0, 1))
+    return places if along < down / 2 else {}
 
 
 def find(frame: pd.DataFrame, wanted: str, option: str) -> str:
@@ -93,7 +102,7 @@ def find(frame: pd.DataFrame, wanted: str, option: str) -> str:
         return str(alike[0])
     if wanted.strip().isdecimal() and 0 < int(wanted) <= frame.shape[1]:
         return str(frame.columns[int(wanted) - 1])
-    listed = ", ".join(map(repr, frame.columns[:20])) + ", ..." * (frame.shape[1] > 20)
+    listed = ", ".join(map(repr, frame.columns[:_LISTED])) + ", ..." * (frame.shape[1] > _LISTED)
     raise ValueError(f"{option} {wanted!r} names no one column. There are: {listed}.")
 
 
@@ -113,22 +122,19 @@ def _readings(frame: pd.DataFrame) -> dict[str, Array]:
 def _find_bars(readings: dict[str, Array], free: list[str]) -> dict[str, str | None]:
     """The columns of error bars, each with the column that it belongs to, if that is plain."""
     bars: dict[str, str | None] = {}
-    before: dict[str, set[str]] = {}
-    for name, values in readings.items():
-        words = words_of(name)
-        sure = _ERROR.search(words)
-        if not (name in free and (sure or _MAYBE_ERROR.search(words)) and before and np.nanmin(values) >= 0):
-            before[name] = set(words.split())
+    names = list(readings)
+    for position, (name, values) in enumerate(readings.items()):
+        sure = _ERROR.search(words_of(name))
+        found = sure or (without_unit(name) != "Se" and _MAYBE_ERROR.search(words_of(name)))  # Se is selenium
+        if not (found and name in free and np.nanmin(values) >= 0):
             continue
-        stem = set((_ERROR if sure else _MAYBE_ERROR).sub("", words).split())
-        others = reversed({other: set(words_of(other).split()) for other in readings if other != name} | before)
+        stem = set(found.re.sub("", words_of(name)).split())
+        others = (other for other in [*reversed(names[:position]), *names[position + 1 :]] if other not in bars)
         owner = next((other for other in others if stem <= set(words_of(other).split())), None)
-        # Se is also selenium, and sigma a stress. Error bars are of the size of their column's scatter.
-        scatter = np.abs(traits.steps_of(readings[owner])).mean() if owner else 0
-        if sure or (
-            owner and without_unit(name) != "Se" and (stem or scatter / 8 < np.nanmedian(values) < 4 * scatter)
-        ):
-            bars[name] = owner
+        # Sigma may be a stress, but error bars are of the size of their column's scatter.
+        scatter = np.abs(traits.steps_of(readings[owner])).sum() / len(values) if owner else 0
+        if sure or (owner and (stem or scatter / 8 < np.nanmedian(values) < 4 * scatter)):
+            bars[name] = owner if "%" not in name and np.nanmax(values) > 0 else None
     return bars
 
 
@@ -151,7 +157,8 @@ def _reason(table: Table, name: str, readings: dict[str, Array], x: str | None) 
     if traits.is_whole(values) and traits.is_status(values):
         return "counts or codes"
     along = readings[name][np.argsort(readings[x], kind="stable")] if x in readings else values
-    return "in no order" if traits.is_scattered(along) and not traits.circle(values) else ""
+    leads = x is None and name == next(iter(readings)) and not name.startswith("column_") and traits.is_shuffled(along)
+    return "in no order" if (leads or traits.is_scattered(along)) and not traits.circle(values) else ""
 
 
 def _last_resort(frame: pd.DataFrame, reasons: dict[str, str]) -> list[str]:
@@ -164,6 +171,8 @@ def _last_resort(frame: pd.DataFrame, reasons: dict[str, str]) -> list[str]:
             )
     coarse = [name for name, reason in reasons.items() if reason == "counts or codes"]
     numeric = [name for name, reason in reasons.items() if reason not in ("text", "dates", "empty", "coordinates")]
+    if [*reasons.values()].count("in no order") > 1:
+        return []
     return coarse or sorted(numeric, key=lambda name: reasons[name] != "constant")[-1:]
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from shrinkwave._types import Array
+from shrinkwave.repair.positions import in_sweeps
 
 _RARE = 0.03  # of the steps: a clock's glitches and a sweep's restarts, and fewer than any noisy signal has
 _EVEN = 0.02  # of a step: rounding moves an axis's steps this much, and noise moves a ramp's more
-_SHORTEST_SWEEP = 8  # an axis that turns back more often than this is in no order
 _FEW = 16  # levels, up to which whole numbers may be codes
 _APART = 5  # mean steps between readings, by which a code lies outside their range
 _CODE = re.compile(r"-?(?:[67]?9\.?9[9.]*(?:25)?|888+|3276[78]|65535|2\.147\d+e\+09|[139][.\d]*e\+[23]\d)|-9")
@@ -30,6 +30,8 @@ def without_codes(values: Array, repeats: float = 3) -> Array:
         return values
     margin = _APART * np.abs(np.diff(readings)).mean()
     codes = [code for code in codes if not readings.min() - margin <= code <= readings.max() + margin]
+    if counts.max() > _FEW * np.sort(counts)[-2:][0] and _CODE.fullmatch(f"{levels[counts.argmax()]:.7g}"):
+        codes.append(levels[counts.argmax()])  # among the readings, but far commoner than any of them
     levels, counts = levels[~np.isin(levels, codes)], counts[~np.isin(levels, codes)]
     for ends, count in ((levels, counts[0]), (levels[::-1], counts[-1])):  # any number, if it repeats and is far off
         if count >= repeats and len(ends) > _APART and 2 * abs(ends[1] - ends[0]) > abs(ends[-1] - ends[1]):
@@ -56,11 +58,7 @@ def steps_of(values: Array) -> Array:
 
 def is_ordered(values: Array) -> bool:
     """Whether the values rise or fall, or do so in sweeps."""
-    steps = steps_of(values)
-    signs = np.sign(steps[steps != 0])
-    turns = int(np.count_nonzero(np.diff(signs)))  # a jump back to the start makes two
-    sweeps = len(signs) > 2 * _SHORTEST_SWEEP and turns * _SHORTEST_SWEEP <= 2 * len(signs)
-    return len(signs) > 0 and (turns == 0 or sweeps)
+    return is_one_way(values, 0) or bool(in_sweeps(values[np.isfinite(values)]))
 
 
 def is_one_way(values: Array, glitches: float = _RARE) -> bool:
