@@ -322,7 +322,7 @@ def test_vectors_of_one_length_are_a_table(noisy, suffix):
     np.savez("in.npz", **variables)
     result = through(f"in{suffix}", f"out{suffix}")
     written = dict(np.load("out.npz")) if suffix == ".npz" else scipy.io.loadmat("out.mat")
-    np.testing.assert_array_equal(written["b"], [sw.denoise(-noisy, "fast")])
+    np.testing.assert_array_equal(written["b"], [sw.denoise(-noisy, "fast", x=variables["where"][0])])
     for name in ("where", "gain"):
         np.testing.assert_array_equal(written[name], variables[name], strict=True)
     io.write(result.document, "out.csv")
