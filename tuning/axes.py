@@ -11,10 +11,14 @@ from collections import defaultdict
 
 import numpy as np
 import pictures
-from signals import between, clean_signal, unit
+from signals import between, clean_signal
 
 import shrinkwave as sw
 from shrinkwave.engine import axes
+
+
+def unit(values):
+    return (values - values.mean()) / (values.std() + 1e-12)
 
 
 def mixtures(rng):
@@ -42,7 +46,7 @@ def volume(rng):
 
 
 def errors(truth, rng):
-    """The kind of the array, the estimated risks of its first axis, and its true errors as space, channels and items."""
+    """The array's kind, the estimated risks of its first axis, and its true errors as space, channels and items."""
     noisy = truth + rng.standard_normal(truth.shape)
     every, others = range(truth.ndim), range(1, truth.ndim)
     layouts = {"axes": every}, {"axes": others, "channel_axis": 0}, {"axes": others}

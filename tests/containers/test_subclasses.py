@@ -1,6 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from astropy import units
+from astropy.nddata import CCDData
+from astropy.utils.masked import Masked
 from numpy.testing import assert_allclose, assert_array_equal
 
 import shrinkwave as sw
@@ -42,3 +46,15 @@ def test_a_memory_map_gives_a_plain_array(noisy, tmp_path):
     result = sw.denoise(np.load(tmp_path / "noisy.npy", mmap_mode="r"), "fast")
     assert type(result) is np.ndarray
     assert_array_equal(result, sw.denoise(noisy, "fast"))
+
+
+@pytest.mark.parametrize(
+    "make", [Masked, lambda data, mask: Masked(data * units.V, mask), partial(CCDData, unit="adu")]
+)
+def test_astropys_masks_are_obeyed(make, rng):
+    image, mask = rng.normal(5, 1, (40, 40)), np.eye(40, dtype=bool)
+    given = make(np.where(mask, 1e6, image), mask=mask)
+    result = sw.denoise(given, "fast")
+    assert type(result) is type(given)
+    assert_array_equal(result.mask, mask)
+    assert_array_equal(np.asarray(result)[~mask], sw.denoise(np.where(mask, np.nan, image), "fast")[~mask])

@@ -17,6 +17,7 @@ from shrinkwave.methods.base import Method
 from shrinkwave.noise import NoiseModel
 from shrinkwave.noise.recorder import FlatRegions
 from shrinkwave.noise.resolve import check_suits
+from shrinkwave.repair.hum import remove_hum
 from shrinkwave.repair.positions import Positions
 
 _MOST_COLOURS = 4  # channels of an image that its own method takes together
@@ -90,8 +91,6 @@ def without_hum(stack: Array, positions: Positions, mains: float | None) -> Arra
     """A stack of signals less the mains and its harmonics."""
     if mains is None:
         return stack
-    from shrinkwave.repair.hum import remove_hum
-
     rows, seconds = stack.reshape(-1, stack.shape[-1]), positions.along(stack.shape[-1])
     return (rows - remove_hum(rows, np.abs(seconds - seconds[0]), mains)).astype(stack.dtype).reshape(stack.shape)
 

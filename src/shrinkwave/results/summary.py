@@ -9,8 +9,10 @@ from shrinkwave._types import Array, Shape
 from shrinkwave.engine.plan import Plan
 from shrinkwave.methods.automatic import Joint
 from shrinkwave.methods.base import BandReport, Outcome
+from shrinkwave.repair.hum import steady_tones
 from shrinkwave.results.residual import Check
 
+_MAINS, _MAINS_DRIFT = (50, 60), 0.5  # in hertz
 _SPACES = {1: "a signal along", 2: "an image over", 3: "a volume over"}
 _TOO_MANY_SPIKES = 1e-3  # of the samples: a field that has more is made of them, as one of stars is
 
@@ -41,7 +43,7 @@ def notes(plan: Plan, outcome: Outcome, data: Array, checks: list[Check]) -> Ite
         yield outcome.caveat.value
     if plan.noise.doubt:
         yield plan.noise.doubt
-    yield from _hum(plan, outcome)
+    yield from _hum(plan, data)
     advice = '; outliers="remove" drops them' if outcome.outliers <= max(20, _TOO_MANY_SPIKES * data.size) else ""
     yield from _counted(
         outcome.outliers, "outlier", "removed" if plan.repairs.outliers == "remove" else f"kept{advice}"
@@ -82,15 +84,26 @@ def _positions(plan: Plan) -> Iterator[str]:
         yield f"Nothing was smoothed across the long gaps or restarts: {len(stretches) - 1:,}, {first}."
 
 
-def _hum(plan: Plan, outcome: Outcome) -> Iterator[str]:
+def _hum(plan: Plan, data: Array) -> Iterator[str]:
+    positions = plan.positions
     if plan.repairs.hum is not None:
         yield f"Hum at {plan.repairs.hum:g} Hz and its harmonics was removed."
-    elif outcome.estimate.ndim == 3 and not any(stretch.cells is not None for stretch in plan.positions.stretches):
-        yield from _tones(plan, outcome.estimate)
-
-
-def _tones(plan: Plan, estimate: Array) -> Iterator[str]:
-    return iter(())
+    if plan.repairs.hum is not None or data.ndim > 3 or any(each.cells is not None for each in positions.stretches):
+        return
+    tones = steady_tones(data.real.reshape(-1, data.shape[-1]))
+    if not len(tones):
+        return
+    known = np.ndim(positions.values) or positions.values != 1
+    hertz = tones / (
+        np.median(np.abs(np.diff(positions.values))) or np.nan if np.ndim(positions.values) else positions.values
+    )
+    mains = [each for each in _MAINS if np.abs(hertz - each).min() < _MAINS_DRIFT]
+    if mains:
+        yield f"A steady tone at {mains[0]} Hz stays. If it is the mains, hum={mains[0]} removes it."
+    elif known and np.isfinite(hertz[0]):
+        yield f"A steady tone stays, at {hertz[0]:.4g} cycles for each second or unit of x."
+    else:
+        yield f"A steady tone stays, with a period of {1 / tones[0]:.4g} samples."
 
 
 def _hint(check: Check, plan: Plan) -> str:

@@ -1,0 +1,106 @@
+"""Intervals, totals and derivatives."""
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.ndimage import gaussian_filter
+from scipy.signal import lfilter
+
+import shrinkwave as sw
+from shrinkwave.noise import NoiseModel
+
+T = np.arange(2000)
+PEAK = 8 * np.exp(-(((T - 1200) / 12) ** 2))
+TRUTH = 6 + 4 * np.sin(T / 90) + 3 * (T > 500) + PEAK
+NOISES = {
+    "white": lambda rng: rng.normal(TRUTH),
+    "correlated": lambda rng: TRUTH + lfilter([0.8], [1, -0.6], rng.standard_normal(T.size)),
+    "counts": lambda rng: rng.poisson(TRUTH),
+    "blanks": lambda rng: np.where(rng.random(T.size) < 0.3, np.nan, rng.normal(TRUTH)),
+}
+
+
+@pytest.mark.parametrize("method", ["fast", sw.Shrinkage("sym4")], ids=["fast", "shrinkage"])
+@pytest.mark.parametrize("kind", NOISES)
+def test_intervals_cover_the_truth_and_are_narrower_than_the_noise(kind, method, rng):
+    fit = sw.fit(NOISES[kind](rng), method)
+    lower, upper = fit.interval(0.95)
+    assert np.mean(((lower <= TRUTH) & (upper >= TRUTH))[np.isfinite(lower)]) > 0.85
+    assert np.nanmean(fit.standard_error / fit.noise_level) < 0.65
+    assert_array_equal(np.isnan(lower), np.isnan(fit.estimate))
+
+
+def test_an_images_error_is_larger_at_its_edges(rng):
+    truth = np.pad(np.full((24, 24), 4.0), 16)
+    fit = sw.fit(rng.normal(truth), "fast")
+    assert np.mean(np.abs(fit.estimate - truth) < 1.96 * fit.standard_error) > 0.88
+    assert fit.standard_error[15:17, 20:36].mean() > 1.5 * fit.standard_error[4:8, 20:36].mean()
+
+
+def test_the_error_is_the_same_every_time_and_in_every_container(rng):
+    y = NOISES["white"](rng)[:500]
+    expected = sw.fit(y, "fast", workers=1).standard_error
+    frame = sw.fit(pd.DataFrame({"y": y, "note": "text"}), "fast")
+    assert_array_equal(frame.standard_error["y"], expected)
+    assert (frame.interval()[0]["note"] == "text").all()
+    lazy = sw.fit(xr.DataArray(da.from_array(y, 100)), "fast").standard_error
+    assert isinstance(lazy.data, da.Array)
+    assert_array_equal(lazy, expected)
+
+
+@pytest.mark.parametrize("kind", NOISES)
+def test_a_total_covers_the_true_area_as_often_as_it_says(kind, rng):
+    region, method = np.s_[1160:1240], sw.Shrinkage("sym4")
+    noise = sw.fit(NOISES[kind](rng), method).noise
+    totals = np.array([sw.fit(NOISES[kind](rng), method, noise=noise).total(region) for _ in range(150)])
+    assert 0.89 <= np.mean(np.abs(totals[:, 0] - TRUTH[region].sum()) < 1.96 * totals[:, 1]) <= 0.99
+
+
+def test_a_total_has_the_units_of_x_and_can_take_off_a_background(rng):
+    y, region = rng.normal(PEAK + 50), abs(T - 1200) < 50
+    value, error = sw.fit(y, "fast", noise=1.0, x=0.5).total(region, background=np.s_[:1000])
+    assert value == pytest.approx(0.5 * (y[region].sum() - 99 * y[:1000].mean()))
+    assert error == pytest.approx(0.5 * np.sqrt(99 + 99**2 / 1000))
+
+
+def test_an_apertures_error_counts_the_correlation(rng):
+    frames = gaussian_filter(rng.standard_normal((400, 32, 32)), (0, 1, 1), mode="wrap")
+    aperture = np.hypot(*np.indices((32, 32)) - 16) < 5
+    fit = sw.fit(frames[0], "fast", noise=NoiseModel.from_recording(frames, axes=(1, 2)))
+    assert fit.total(aperture).standard_error == pytest.approx(frames[:, aperture].sum(axis=1).std(), rel=0.15)
+
+
+@pytest.mark.parametrize("spacing", ["even", "falling", "uneven"])
+@pytest.mark.parametrize("order", [1, 2])
+def test_derivatives_are_in_the_units_of_x(order, spacing, rng):
+    x = {"even": T / 100, "falling": -T / 100, "uneven": np.sort(rng.uniform(0, 20, T.size))}[spacing]
+    wanted = 2**order * np.sin(2 * x + order * np.pi / 2)
+    found = sw.fit(rng.normal(np.sin(2 * x), 0.05), "fast", x=x).derivative(order)
+    assert np.std((found - wanted)[50:-50]) < 0.04 * 3**order
+
+
+def test_a_slope_holds_to_the_ends_and_along_a_named_axis(rng):
+    assert_allclose(sw.fit(rng.normal(T / 10, 0.1)).derivative(), 0.1, atol=0.01)
+    plane = xr.DataArray(rng.normal(np.add.outer(T[:40], 3 * T[:50]), 0.3), {"y": 2.0 * T[:40], "x": T[:50]})
+    fit = sw.fit(plane, "fast", axes=(0, 1))
+    assert (fit.derivative(axis="y").mean(), fit.derivative(axis="x").mean()) == pytest.approx((0.5, 3), rel=0.03)
+    with pytest.raises(ValueError, match="axis=None"):
+        fit.derivative()
+
+
+@pytest.mark.parametrize(
+    ("measure", "message"),
+    [
+        (lambda fit: fit.interval(95), "level=95"),
+        (lambda fit: fit.interval(0), "level=0"),
+        (lambda fit: fit.total(np.s_[5:5]), "region is empty"),
+        (lambda fit: fit.total(np.ones(3, bool)), "region must be"),
+        (lambda fit: fit.derivative(0), "order=0"),
+    ],
+)
+def test_a_bad_request_is_named(measure, message, rng):
+    with pytest.raises(ValueError, match=message):
+        measure(sw.fit(rng.standard_normal(100), "fast"))
