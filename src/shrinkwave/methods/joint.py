@@ -58,11 +58,14 @@ def _denoise_item(stack: Array, noise: NoiseField, method: Method, quick: Method
         outcome = by.apply(planes.reshape(count, together, *space), field)
         return replace(outcome, estimate=outcome.estimate.reshape(planes.shape))
 
-    powers, axes = _principal_axes(data)
     memory = 1.0 if noise.correlation is None else float(np.sum(noise.correlation**2))
-    signal, noisy, gains = spike(powers, channels * memory / data.shape[1])
+    powers, axes = _principal_axes(data)
+    lone = _lone_channels(axes[:, spike(powers, channels * memory / data.shape[1])[0] > 0])
+    if lone.any():
+        powers, axes = _principal_axes(data * ~lone[:, None])
+    signal, noisy, gains = spike(powers, np.count_nonzero(~lone) * memory / data.shape[1])
     rank = max(1, np.count_nonzero(signal))
-    searched = len(powers) if len(space) == 1 and channels <= _ALL_COMPONENTS else rank
+    searched = len(powers) - lone.sum() if len(space) == 1 and channels <= min(_ALL_COMPONENTS, data.shape[1]) else rank
     axes = axes[:, :searched]
     components = axes.conj().T @ data
     spread = (np.abs(axes.T) ** 2 @ variances) * noisy[:searched, None]
@@ -74,11 +77,13 @@ def _denoise_item(stack: Array, noise: NoiseField, method: Method, quick: Method
     if searched > rank:
         components[rank:] = denoise(quick, components[rank:], spread[rank:]).estimate
     data -= axes @ components
+    if lone.any():
+        data[lone] -= np.linalg.lstsq(components[:rank].T, data[lone].T)[0].T @ components[:rank]
     data *= scales
     # A feature of one channel is spread thinly over the components, and stands out again in what they leave.
     own = _with_features(data.reshape(channels, *space), np.sqrt(variances).reshape(channels, *noise.level.shape[2:]))
     if own.size:
-        data[own] -= denoise(quick, data[own], variances[own]).estimate
+        data[own] -= denoise(method if own.size <= rank else quick, data[own], variances[own]).estimate
     data *= units
     return replace(outcomes[0], estimate=np.subtract(rows, data, out=data).reshape(stack.shape)), int(rank)
 
@@ -101,6 +106,13 @@ def _principal_axes(data: Array) -> tuple[Array, Array]:
         count = max(1, np.count_nonzero(energies > edge))
         energies, vectors = energies[:count], data @ vectors[:, :count] / np.sqrt(energies[:count])
     return energies / data.shape[1] / (1 + np.iscomplexobj(data)), vectors
+
+
+def _lone_channels(axes: Array) -> Array:
+    """The channels that have a component to themselves. Its axis would copy it faintly into the noise of the others."""
+    leverages = np.sum(np.abs(axes) ** 2, axis=1)
+    lone: Array = leverages > 0.6 + np.median(leverages) / 2
+    return lone & (len(axes) > 3)
 
 
 def _with_features(residual: Array, level: Array) -> Array:

@@ -35,7 +35,7 @@ def values_at(plan: Plan, estimate: Array, positions: Any) -> Array:
     values[..., (wanted.ravel() < own.min() - reach) | (wanted.ravel() > own.max() + reach)] = np.nan
     (axis,), shape = plan.layout.space, plan.layout.shape
     layout = replace(plan.layout, shape=(*shape[:axis], wanted.size, *shape[axis + 1 :]), sorting=None)
-    result: Array = layout.unstack(values).reshape(*shape[:axis], *wanted.shape, *shape[axis + 1 :])[()]
+    result: Array = layout.unstack(values).reshape(shape[:axis] + wanted.shape + shape[axis + 1 :])[()]
     return result
 
 
