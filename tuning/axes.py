@@ -60,13 +60,11 @@ def main(cases="100"):
         truth = (mixtures, mixtures, unrelated, strip, strip, cube, volume, volume)[case % 8](rng)
         kind, risks, found = errors(unit(truth.astype(float)) * between(rng, 1, 10), rng)
         by_kind[kind].append((risks, found / found.min()))
-    for kind, now in axes.MARGINS.items():
-        print(f"{kind}: {len(by_kind[kind])} cases, margin {now}")
-        for margin in np.arange(0.5, 1.35, 0.1):
-            picked = [
-                found[2 - risks.related if risks.apart < margin * risks.space else 0] for risks, found in by_kind[kind]
-            ]
-            print(f"  {margin:.1f}  {np.exp(np.mean(np.log(picked))):.3f}  {max(picked):.2f}")
+    for kind, cases in by_kind.items():
+        print(f"{kind}: {len(cases)} cases. The margin {axes.MARGIN} is used where the kind is open")
+        for margin in 0, 0.6, 0.7, 0.8, 0.85, 0.9, 1, np.inf:
+            picked = [found[2 - risks.related if risks.apart < margin * risks.space else 0] for risks, found in cases]
+            print(f"  {margin:<5} {np.exp(np.mean(np.log(picked))):.3f}  {max(picked):.2f}")
     print(f"channels against items: margin {axes.RELATED}")
     for margin in np.arange(0.7, 1.15, 0.1):
         apart = [case for cases in by_kind.values() for case in cases if case[1][0] > 1]

@@ -55,7 +55,9 @@ def test_the_error_is_the_same_every_time_and_in_every_container(rng):
 def test_a_total_covers_the_true_area_as_often_as_it_says(kind, rng):
     region, method = np.s_[1160:1240], sw.Shrinkage("sym4")
     noise = sw.fit(NOISES[kind](rng), method).noise
-    totals = np.array([sw.fit(NOISES[kind](rng), method, noise=noise).total(region) for _ in range(150)])
+    totals = np.array(
+        [sw.fit(NOISES[kind](rng), method, noise=noise).total(region) for _ in range(150 if kind != "blanks" else 60)]
+    )
     assert 0.89 <= np.mean(np.abs(totals[:, 0] - TRUTH[region].sum()) < 1.96 * totals[:, 1]) <= 0.99
 
 

@@ -7,7 +7,7 @@ fewest coefficients above the noise has the least ideal risk (Donoho and Johnsto
 from collections.abc import Sequence
 from functools import reduce
 from math import prod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from shrinkwave._types import Array, Shape
 from shrinkwave.engine.layout import Layout
 from shrinkwave.transforms.sliding_blocks import cosine_atoms, fit_block
 
-# The share of an axis's risk as space that another role must fall under. See tuning/axes.py.
-MARGINS = {"lines": 1.0, "picture": 0.8, "volume": 0.7}
+MARGIN = 0.85  # the share of an axis's risk as space that another role must fall under; see tuning/axes.py
 RELATED = 0.9  # the same for channels against unrelated items
 
 _MOST_SPACE_AXES = 3
@@ -25,7 +24,7 @@ _FEWEST_SAMPLES = (16, 128)  # that show a line's noise: across the shortest axi
 _SIGNIFICANT = 3.0  # in standard deviations: a coefficient of this size counts for a half
 _BY_CHANCE = 0.75 * 0.014  # most of the count that noise alone gives
 _ALIKE = 0.8  # adjacent lines that differ by less than this share of what distant ones do are in order
-_SQUARISH = 4  # the ratio of a picture's sides, or of its roughness along them
+_SQUARISH, _ISOTROPIC = 4, 10  # the most that a picture's sides, and its roughness along them, usually differ by
 
 
 class Risks(NamedTuple):
@@ -50,11 +49,11 @@ def choose_layout(samples: Array, layout: Layout, unordered: Shape = ()) -> Layo
     space, channels = list(layout.space), list(layout.channels)
     while len(space) > 1:
         labelled, kind = [axis for axis in space if axis in unordered], kind_of(samples, space)
-        if not labelled and kind is None:
+        if not labelled and kind == "picture":
             break
         risks = candidates(samples, space, labelled)
-        if not labelled and kind in MARGINS:
-            risks = {axis: risk for axis, risk in risks.items() if risk.apart < MARGINS[kind] * risk.space}
+        if not labelled and kind == "open":
+            risks = {axis: risk for axis, risk in risks.items() if risk.apart < MARGIN * risk.space}
         if not risks:
             break
         chosen = min(
@@ -65,16 +64,16 @@ def choose_layout(samples: Array, layout: Layout, unordered: Shape = ()) -> Layo
     return layout.with_roles(space, channels)
 
 
-def kind_of(samples: Array, space: Sequence[int]) -> str | None:
-    """What the space axes look like. None is a plain picture, where patch groups gain more than a sample can show."""
+def kind_of(samples: Array, space: Sequence[int]) -> Literal["picture", "lines", "open"]:
+    """The plain cases. Patch groups gain more on a picture than a sample can show, and lines must not be mixed."""
     if len(space) > 2:
-        return "volume" if len(space) <= _MOST_SPACE_AXES else "series"
+        return "open" if len(space) <= _MOST_SPACE_AXES else "lines"
     plane = samples[tuple(slice(None) if axis in space else n // 2 for axis, n in enumerate(samples.shape))]
     (down, far_down), (across, far_across) = _log_roughness(plane), _log_roughness(plane.T)
     in_order = max(down - far_down, across - far_across) <= np.log(_ALIKE)
     if max(plane.shape) <= _SQUARISH * min(plane.shape):
-        return None if in_order else "picture"
-    return "picture" if in_order and abs(down - across) < np.log(_SQUARISH) else "lines"
+        return "picture" if in_order else "open"
+    return "open" if in_order and abs(down - across) < np.log(_ISOTROPIC) else "lines"
 
 
 def candidates(samples: Array, space: Sequence[int], labelled: Sequence[int] = ()) -> dict[int, Risks]:

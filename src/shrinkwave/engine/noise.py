@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shrinkwave._types import Array
-from shrinkwave.engine.spacing import roughening
+from shrinkwave.engine.spacing import ROUGHER, roughening
 from shrinkwave.methods.automatic import Automatic
 from shrinkwave.methods.base import Method
 from shrinkwave.noise import NoiseModel, RelativeBars
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _MOST_ZEROS = 0.1  # more exact zeros than this are a flat background, which says nothing of the noise
 _FEW_STEPS = 0.02  # the share of uneven steps up to which closing them up does not show in the noise
-_ROUGHER = 1.15  # closing up uneven steps may make data this much rougher before its kind of noise is distrusted
 
 
 def noise_for(
@@ -48,7 +47,7 @@ def _at_positions(model: NoiseModel, noise: Noise, stack: Array, way: Array) -> 
     steps = np.diff(way[~np.isnan(stack[len(stack) // 2, 0])])
     if model.step or np.count_nonzero(np.abs(np.diff(steps)) > steps[1:] / 10) <= 2 * _FEW_STEPS * len(steps):
         return model
-    if isinstance(noise, str) and noise == "auto" and roughening(stack, way) > _ROUGHER:
+    if isinstance(noise, str) and noise == "auto" and roughening(stack, way) > ROUGHER:
         counted = model.counts is not None and not np.any(stack > np.floor(stack))
         model = find_noise(stack, "poisson" if counted else "white")
     level = model.field(stack).level
@@ -58,7 +57,7 @@ def _at_positions(model: NoiseModel, noise: Noise, stack: Array, way: Array) -> 
     factors = np.minimum(scatter((model.stabilise(stack) / typical).reshape(-1, len(way)), way), 1.0)
     if not model.is_additive or np.ndim(model.sigma) == 0:
         return (
-            model.scaled(float(np.median(factors))) if model.is_additive or np.median(factors) < 1 / _ROUGHER else model
+            model.scaled(float(np.median(factors))) if model.is_additive or np.median(factors) < 1 / ROUGHER else model
         )
     return replace(model, sigma=model.sigma * factors.reshape(stack.shape[:2]))
 

@@ -10,8 +10,9 @@ from shrinkwave.engine.request import Request
 from shrinkwave.repair import positions as along
 from shrinkwave.repair.positions import Positions, Stretch
 
+ROUGHER = 1.15  # the ratio between two measures of the scatter that chance seldom gives
+
 _ROUNDED = 0.9  # of a step: a clock with few digits moves a sample by less than this
-_CLEARLY_LESS = 0.95  # the ratio between two measures of the scatter that is not chance
 _COMPARED_ROWS = 4
 
 
@@ -77,5 +78,5 @@ def _is_rounded(stack: Array, way: Array) -> bool:
     if len(steps) == 0 or not steps.any():
         return True
     if steps.all():
-        return along.is_even(steps, _ROUNDED) and roughening(stack, way) < 1 / _CLEARLY_LESS
-    return along.is_even(np.diff(np.unique(way))) and roughening(stack, way) < _CLEARLY_LESS
+        return along.is_even(steps, _ROUNDED) and roughening(stack, way) < ROUGHER
+    return along.is_even(np.diff(np.unique(way))) and roughening(stack, way) < 1 / ROUGHER
