@@ -5,6 +5,7 @@ from pathlib import Path
 
 import edfio
 import h5py
+import imagecodecs
 import lasio
 import netCDF4
 import nibabel
@@ -315,6 +316,28 @@ def test_a_dicom_file_has_its_padding_missing_and_is_not_written(run):
         tifffile.imread("in_denoised.tif"), np.where(PICTURE == 50, np.nan, 2 * PICTURE - 1000)
     )
     assert "read and not written" in run("denoise in.dcm -o out.dcm", status=1).err
+
+
+@pytest.mark.parametrize("syntax", [pydicom.uid.JPEGLosslessSV1, pydicom.uid.JPEGLSLossless])
+def test_dicom_in_lossless_jpeg(syntax):
+    save_dicom("in.dcm", pixels := 9 * PICTURE - 500)
+    file, stored = pydicom.dcmread("in.dcm"), pixels.astype("i2").view("u2")
+    plain = syntax == pydicom.uid.JPEGLosslessSV1
+    encoded = (
+        imagecodecs.jpeg8_encode(stored, lossless=True, bitspersample=16)
+        if plain
+        else imagecodecs.jpegls_encode(stored)
+    )
+    file.PixelData, file.file_meta.TransferSyntaxUID = pydicom.encaps.encapsulate([encoded]), syntax
+    file.save_as("in.dcm")
+    np.testing.assert_array_equal(io.read("in.dcm").values, 2 * pixels - 1000)
+
+
+def test_a_recordings_rate_reaches_the_denoiser():
+    hum = 20 * np.sin(2 * np.pi * 50 * np.arange(4096) / 256)
+    leads = [edfio.EdfSignal(RNG.normal(gain * hum), 256, label=str(gain)) for gain in (1, 2)]
+    edfio.Edf(leads).write("in.edf")
+    assert io.denoise(io.read("in.edf"), HAAR, hum=50).document.grids["2"].values.std() < 2
 
 
 def test_an_abf_becomes_a_table_of_its_sweeps(run):

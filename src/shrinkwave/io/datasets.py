@@ -108,15 +108,10 @@ def read_variables(variables: dict[str, Variable], options: ReadOptions) -> Docu
         } | measured
     elif not options.select and len(largest) > 1 and all(each.dimensions for each in largest.values()):
         grids = {name: placed(Grid(load(name), metadata={"name": name})) for name in largest}
-        rest = [name for name in variables if name not in grids]
-        notes = (
-            [f"Read the largest variables. --select chooses another: {', '.join(smaller)}."]
-            if (smaller := [name for name in measured if name in rest])
-            else []
-        )
-        return Bundle(
-            grids, notes=tuple(notes), metadata={"extras": others + [f"the variable {name!r}" for name in rest]}
-        )
+        passed = {name: "empty" for name, grid in grids.items() if np.isnan(grid.values).all()}
+        passed |= {name: "smaller; --select reads it" for name, each in measured.items() if name not in grids}
+        extras = others + [f"the variable {name!r}" for name in variables if name not in grids]
+        return Bundle(grids, passed=passed, metadata={"extras": extras})
     document = gather(measured, options, load, variables)
     document.metadata["extras"][:0] = others
     return placed(document) if isinstance(document, Grid) else document

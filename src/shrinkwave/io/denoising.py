@@ -100,6 +100,8 @@ def _denoise_bundle(bundle: Bundle, columns: Sequence[str] | None, options: dict
 def _denoise_grid(grid: Grid, options: dict[str, Any]) -> Denoised:
     if "axes" not in options and "channel_axis" not in options:
         options = options | {"axes": grid.axes, "channel_axis": grid.channel_axis}
+    if np.size(options.get("axes")) == 1 or grid.x is not None:  # one axis, or none that was named
+        options = options | {"x": 1 / grid.rate if grid.rate else grid.x}
     active, notes = _active_channels(grid)
     values = grid.values if active is None else grid.values[active]
     mask = grid.mask if grid.mask is None or active is None else grid.mask[active]

@@ -15,7 +15,7 @@ from typing import Any
 from shrinkwave._extras import naming_extras
 from shrinkwave.io import formats, frames, packing
 from shrinkwave.io.convert import to_grid, to_table
-from shrinkwave.io.documents import Bundle, Document, Grid, Table
+from shrinkwave.io.documents import Bundle, Document, Grid, Table, grids
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.output import is_store, replacing
 from shrinkwave.io.source import Source, dropped
@@ -142,12 +142,20 @@ def _draft(name: str, document: Document, path: Path) -> Sequence[str] | None:
         if source.has_layout_of(document) or name in formats.RESIZABLE:
             notes: Sequence[str] | None = module.patch(document, source, path)
             return notes
+    return [*(module.write(document, path) or ()), *dropped(_lost(document, name))]
+
+
+def _lost(document: Document, format: str) -> list[str]:
+    """What a new file of this format will not say of the document."""
     lost = list(document.metadata.get("extras", ()))
-    if isinstance(document, Table) and name not in ("delimited", "excel", "parquet"):
-        lost += [f"the line {line!r}" for line in document.preamble]
-    if isinstance(document, Grid) and document.codes:
-        lost.append(f"the statement that {document.codes[0]:g} marks a missing sample")
-    return [*(module.write(document, path) or ()), *dropped(lost)]
+    lost += [f"the {tag}" for tag in document.metadata.get("tags", ()) if format not in formats.PICTURES]
+    for grid in grids(document).values():
+        lost += [f"that {code:g} marks a missing sample" for code in grid.codes[:1]]
+        if grid.rate and format not in formats.TIMED:
+            lost.append(f"the rate of {grid.rate:g} Hz")
+        if grid.x is not None and format not in formats.PLACED:
+            lost.append(f"the positions in {grid.x_label}")
+    return list(dict.fromkeys(lost))
 
 
 def _check(name: str, draft: Path, path: Path) -> None:

@@ -12,7 +12,7 @@ from shrinkwave.io import formats
 from shrinkwave.io.documents import Document, Grid
 from shrinkwave.io.options import ReadOptions
 
-_PICTURES = ("png", "jpeg", "tiff", "pillow", "fits", "npy")
+_PICTURES = (*formats.PICTURES, "fits", "npy")
 
 
 def find(folder: Path) -> list[Path]:

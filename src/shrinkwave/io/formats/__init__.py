@@ -59,6 +59,10 @@ SUFFIXES = {
 # What is only read, by its format or its extension, and the extension that its result gets.
 _READ_ONLY = {"dicom": ".tif", "abf": ".csv", "jcamp": ".csv"}
 _READ_ONLY |= dict.fromkeys((".psd", ".ras", ".dcx", ".xpm", ".xbm", ".cur", ".pcd"), ".png")
+PICTURES = ("png", "jpeg", "tiff", "pillow")
+_TABLES = ("delimited", "excel", "parquet", "las")
+TIMED = (*_TABLES, "wav", "flac", "edf")  # they keep a signal's rate
+PLACED = (*_TABLES, "npz", "matlab", "hdf5", "netcdf")  # they keep its positions
 RESIZABLE = ("npz", "matlab", "png", "jpeg", "wav", "flac")  # their `patch` also takes values of another shape
 _FAMILIES = ("excel", "edf", "pillow")  # their extensions name different kinds of file
 

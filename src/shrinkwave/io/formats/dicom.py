@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import numpy as np
 import pydicom
-from pydicom.pixels import apply_color_lut, apply_modality_lut, pixel_array
+from pydicom import uid
+from pydicom.pixels import apply_color_lut, apply_modality_lut, get_decoder, pixel_array
 
 from shrinkwave._types import Array
 from shrinkwave.io import formats
@@ -92,6 +94,20 @@ def _pixels(name: str) -> Array:
     return np.asarray(values)
 
 
+def is_available(syntax: str) -> bool:
+    """With `decode_frame`, this lends pydicom the kinds of JPEG that hospitals' archives use and Pillow lacks."""
+    return True
+
+
+def decode_frame(encoded: bytes, runner: Any) -> bytes:
+    """One frame's pixels."""
+    pixels: Any = (
+        imagecodecs.jpegls_decode if runner.transfer_syntax in uid.JPEGLSTransferSyntaxes else imagecodecs.jpeg8_decode
+    )(encoded)
+    runner.set_option("planar_configuration", 0)
+    return bytes(pixels.astype(f"<u{runner.bits_allocated // 8}").tobytes())
+
+
 def _position(header: Any) -> Array:
     return np.array(header.get("ImagePositionPatient") or (0, 0, 0), float)
 
@@ -111,3 +127,8 @@ def _affine(slices: list[Any]) -> Array:
         affine[:3, 2] = (_position(slices[-1]) - _position(first)) / (len(slices) - 1)
     affine[:3, 3] = _position(first)
     return np.asarray(_TO_RAS @ affine)
+
+
+for _syntax in (uid.JPEGExtended12Bit, uid.JPEGLossless, uid.JPEGLosslessSV1, *uid.JPEGLSTransferSyntaxes):
+    if "shrinkwave" not in get_decoder(_syntax).available_plugins:
+        get_decoder(_syntax).add_plugin("shrinkwave", (__name__, "decode_frame"))

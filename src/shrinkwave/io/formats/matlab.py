@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 
 import scipy.io
+import scipy.sparse
 
 from shrinkwave.io.documents import Document
 from shrinkwave.io.formats import matlab_elements
@@ -23,7 +24,8 @@ def read(path: Path, options: ReadOptions) -> Document:
         arrays, names = matlab_elements.arrays(path.read_bytes(), options)
     else:
         options.admit(*(shape for _, shape, _ in scipy.io.whosmat(path, appendmat=False)))
-        arrays, names = scipy.io.loadmat(path, appendmat=False), []
+        names = list(loaded := scipy.io.loadmat(path, appendmat=False))
+        arrays = {name: values for name, values in loaded.items() if not scipy.sparse.issparse(values)}
     return gather(arrays, options, arrays.__getitem__, names)
 
 

@@ -30,7 +30,7 @@ def write(document: Document, path: Path) -> None:
 def patch(grid: Grid, source: Source, path: Path) -> list[str]:
     content = source.content
     (chunks, tail), order = _chunks(content), _byte_order(content)
-    new = dict(_chunks(encode(grid, grid.metadata["sound"][0], order.upper()))[0])
+    new = dict(_chunks(encode(grid, "WAV" if order == "big" else grid.metadata["sound"][0], order.upper()))[0])
     former = dict(chunks)[b"fmt "]
     if _encoding(former) == _encoding(new[b"fmt "]):
         del new[b"fmt "]
