@@ -232,6 +232,14 @@ def test_a_packed_file_comes_back_packed(run, noisy, packed):
     assert "limit is 900" in run(f"denoise run.1.csv.{packed} -o out.csv --max-values 900", status=1).err
 
 
+def test_an_array_takes_its_spacing_and_loses_its_hum(run, rng):
+    np.save("in.npy", values := rng.normal(np.sin(2 * np.pi * 50 * np.arange(2000) / 500), 0.1))
+    run("denoise in.npy -o out.npy -m haar --x 0.002 --hum 50 --strength 0.5")
+    np.testing.assert_array_equal(
+        np.load("out.npy"), sw.denoise(values, sw.Shrinkage("haar"), x=0.002, hum=50, strength=0.5)
+    )
+
+
 def test_a_report_names_no_folder(run):
     run("denoise --noise 0 --report page.html", str(Path("scan.csv").resolve()))
     assert Path.cwd().name not in Path("page.html").read_text()

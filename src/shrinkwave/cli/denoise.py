@@ -76,10 +76,16 @@ def denoise(
     outliers: Annotated[
         Literal["keep", "remove"] | None, typer.Option(help="What to do with lone spikes.  [default: keep]")
     ] = None,
+    hum: Annotated[float | None, _text("--hum", "HZ", "Remove the mains, 50 or 60, and its harmonics.")] = None,
+    strength: Annotated[
+        float | None, _text("--strength", "FACTOR", "Under 1 keeps more detail, and over 1 smooths more.  [default: 1]")
+    ] = None,
     columns: Annotated[
         list[str] | None, _text("--columns", "A,B", "The columns to denoise, by name or by position from 1.", "-c")
     ] = None,
-    x: Annotated[str | None, _text("--x", "COLUMN", "The axis column, or none.", "-x")] = None,
+    x: Annotated[
+        str | None, _text("--x", "COLUMN", "The axis column, or none. For an array, the spacing.", "-x")
+    ] = None,
     by: Annotated[str | None, _text("--by", "COLUMN", "A column whose values tell separate recordings apart.")] = None,
     axes: Annotated[
         str | None, _text("--axes", "0,1", "The axes to denoise together. -1 takes each row alone.")
@@ -152,6 +158,8 @@ def denoise(
             "channel_axis": channel_axis,
             "missing": missing,
             "outliers": outliers,
+            "hum": hum,
+            "strength": strength,
         },
         writing={"force": force, "dtype": dtype, "rate": rate},
         to=to,

@@ -13,7 +13,7 @@ from shrinkwave._extras import naming_extras
 EXPECTED = (ValueError, TypeError, OSError, ImportError, MemoryError)
 
 _KEYWORD = re.compile(
-    r'(?<![-\w])(noise|missing|outliers|threshold|rule|estimator|axes|channel_axis|levels|workers)=(?:"([-\w]+)")?'
+    r'(?<![-\w])(noise|missing|outliers|threshold|rule|estimator|axes|channel_axis|levels|workers|hum|strength)=(?:"([-\w]+)")?'
 )
 
 

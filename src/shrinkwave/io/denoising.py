@@ -1,5 +1,6 @@
 """Denoising what a file holds."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -37,6 +38,7 @@ def denoise(
         axis, error bars, flags or a constant.
     x
         The column that orders the rows, or ``"none"``. Nothing is smoothed across a long gap in it.
+        For an array, the spacing of its samples.
     by
         A column whose values tell separate recordings apart.
 
@@ -54,10 +56,10 @@ def denoise(
         result = denoise_table(document, [columns] if isinstance(columns, str) else columns, x, by, options)
     elif isinstance(document, Bundle) and not (x or by):
         result = _denoise_bundle(document, [columns] if isinstance(columns, str) else columns, options)
-    elif isinstance(document, Bundle) or columns or x or by:
-        raise ValueError("--columns, --x and --by are for tables, and this is an array. --axes chooses its axes.")
+    elif isinstance(document, Bundle) or columns or by or not re.fullmatch(r"[\d.]+(e-?\d+)?", str(x or 1)):
+        raise ValueError("--columns, --by and --x NAME are for tables, and this is an array. --axes chooses its axes.")
     else:
-        result = _denoise_grid(document, options)
+        result = _denoise_grid(document, options | ({"x": float(x)} if x else {}))
     noiseless = isinstance(options.get("noise"), int | float) and options["noise"] == 0
     if noiseless and options.get("missing") != "fill":  # even whole numbers too long for a double come back exactly
         result = replace(result, document=document)
@@ -100,8 +102,8 @@ def _denoise_bundle(bundle: Bundle, columns: Sequence[str] | None, options: dict
 def _denoise_grid(grid: Grid, options: dict[str, Any]) -> Denoised:
     if "axes" not in options and "channel_axis" not in options:
         options = options | {"axes": grid.axes, "channel_axis": grid.channel_axis}
-    if np.size(options.get("axes")) == 1 or grid.x is not None:  # one axis, or none that was named
-        options = options | {"x": 1 / grid.rate if grid.rate else grid.x}
+    if np.size(options.get("axes")) == 1:  # one axis, or none that was named
+        options = {"x": 1 / grid.rate if grid.rate else grid.x} | options
     active, notes = _active_channels(grid)
     values = grid.values if active is None else grid.values[active]
     mask = grid.mask if grid.mask is None or active is None else grid.mask[active]
