@@ -16,7 +16,7 @@ from shrinkwave.io.source import CUT_SHORT, Source
 from shrinkwave.io.tables.names import unique
 
 _EVENTS = re.compile(r"status|trig|mark|event|sti[m\s\d]|hypno|stage|counter", re.IGNORECASE)
-_STEADY = 0.8  # noise changes nearly every sample; where this share of the steps is the same, a lead holds codes
+_STEADY = 0.6  # noise changes nearly every sample; where this share of the steps is the same, a lead holds codes
 _PREFILTERING, _DURATION = 80, 8  # characters in these fields of the header
 
 
