@@ -173,7 +173,7 @@ class LazyFit(Fit):
         )
 
     @property
-    def checks(self) -> Any:  # type: ignore[override]
+    def checks(self) -> Any:
         return self.excerpt.checks
 
     @property

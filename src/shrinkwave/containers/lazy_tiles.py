@@ -11,9 +11,10 @@ from itertools import accumulate, pairwise, product
 from math import prod
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
+from dask.base import optimize
+from dask.delayed import delayed
 
 from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
@@ -31,16 +32,18 @@ class Source:
 
     def read(self, window: Window) -> Array:
         """A window of the array."""
-        return _compute(self.array[window])
+        values: Array = _compute(self.array[window])
+        return values
 
     def mosaic(self, picks: list[list[slice]]) -> Array:
         """Some stretches of each axis, side by side."""
-        return _compute(_side_by_side(self.array, picks))
+        values: Array = _compute(_side_by_side(self.array, picks))
+        return values
 
     def is_cheap_to_reread(self, window: Window) -> bool:
         """Whether a window takes only a few tasks for each of its chunks, as from a store."""
         part = self.array[window]
-        tasks = len(dask.optimize(part)[0].__dask_graph__())
+        tasks = len(optimize(part)[0].__dask_graph__())
         return tasks <= _MOST_REREADS * part.npartitions and not _is_on_cluster(self.array)
 
 
@@ -65,8 +68,8 @@ class TileMap:
         workers = max(1, threads.available() // prod(counts))  # dask shares out the cores among regions
         # One task holds this object, which holds the source, so that a cluster is sent it once.
         shared = {
-            "tile_map": dask.delayed(self, traverse=False),
-            "regions": dask.delayed(_Regions(regions), traverse=False),
+            "tile_map": delayed(self, traverse=False),
+            "regions": delayed(_Regions(regions), traverse=False),
         }
         ones = tuple((1,) * (count if axis in self.items else 1) for axis, count in enumerate(counts))
         inputs = [da.map_blocks(_prepare, chunks=ones, meta=np.empty(nothing, object), **shared)]
@@ -180,7 +183,7 @@ def _is_on_cluster(array: da.Array) -> bool:
     return bool(futures_of(array))
 
 
-def _compute(array: da.Array) -> Array:
+def _compute(array: da.Array) -> Any:
     """Compute in this thread. Only a client can fetch what a cluster holds."""
     if not _is_on_cluster(array):
         return np.asanyarray(array.compute(scheduler="synchronous"))

@@ -15,7 +15,7 @@ from shrinkwave.engine.request import Request
 
 
 def unpack(data: Any, request: Request) -> Contents | Parts:
-    if not isinstance(data, pl.Series | pl.DataFrame):
+    if not issubclass(type(data), pl.Series | pl.DataFrame):
         raise TypeError(f"The data is a polars {type(data).__name__}. Pass a Series or a DataFrame: see collect.")
     request = replace(request, noise=_as_pandas(request.noise))
     if isinstance(request.x, str) and request.x in getattr(data, "columns", ()):

@@ -26,7 +26,7 @@ def unpack(array: Any, request: Request) -> Contents:
 
 def _like(array: Any, masked: Any, values: Array) -> Any:
     """Samples that stay missing keep their mask, and the value beneath it."""
-    mask = None if masked is None else np.ma.getmaskarray(masked) & np.isnan(values)
+    mask: Any = None if masked is None else np.ma.getmaskarray(masked) & np.isnan(values)
     if mask is not None:
         values = np.where(mask, np.asarray(masked.data, values.dtype), values)
     if np.ma.isMaskedArray(array):

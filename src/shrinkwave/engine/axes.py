@@ -49,7 +49,9 @@ def choose_layout(samples: Array, layout: Layout, unordered: Shape = ()) -> Layo
     space, channels = list(layout.space), list(layout.channels)
     while len(space) > 1:
         labelled, kind = [axis for axis in space if axis in unordered], kind_of(samples, space)
-        if not labelled and kind == "picture":
+        if not labelled and (
+            kind == "picture" or (len(space) == 2 and len(layout.space) > 2 and _is_squarish(samples, space))
+        ):
             break
         risks = candidates(samples, space, labelled)
         if not labelled and kind == "open":
@@ -71,9 +73,14 @@ def kind_of(samples: Array, space: Sequence[int]) -> Literal["picture", "lines",
     plane = samples[tuple(slice(None) if axis in space else n // 2 for axis, n in enumerate(samples.shape))]
     (down, far_down), (across, far_across) = _log_roughness(plane), _log_roughness(plane.T)
     in_order = max(down - far_down, across - far_across) <= np.log(_ALIKE)
-    if max(plane.shape) <= _SQUARISH * min(plane.shape):
+    if _is_squarish(samples, space):
         return "picture" if in_order else "open"
     return "open" if in_order and abs(down - across) < np.log(_ISOTROPIC) else "lines"
+
+
+def _is_squarish(samples: Array, space: Sequence[int]) -> bool:
+    lengths = [samples.shape[axis] for axis in space]
+    return max(lengths) <= _SQUARISH * min(lengths)
 
 
 def candidates(samples: Array, space: Sequence[int], labelled: Sequence[int] = ()) -> dict[int, Risks]:

@@ -1,6 +1,7 @@
 """The positions of a plan: from `x` or from a container's labels, and whether they need a grid."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def lay_on_grids(positions: Positions, stack: Array, gaps: bool) -> Positions:
     """The positions with their stretches, unless the samples are even and at least half of them are there."""
     if stack.ndim > 3 or not (gaps or np.ndim(positions.values)):
         return positions
-    present = ~np.isnan(stack).all(axis=(0, 1)) if gaps else np.ones(stack.shape[-1], bool)
+    present: Any = ~np.isnan(stack).all(axis=(0, 1)) if gaps else np.ones(stack.shape[-1], bool)
     sparse = 2 * present.sum() <= len(present)
     values = positions.along(stack.shape[-1])
     if not sparse and along.is_even(np.abs(np.diff(values))):

@@ -4,13 +4,13 @@ In units of each channel's noise the data is a matrix of low rank in white noise
 signal then follows from its variance (Baik, Ben Arous and Péché, 2005; Gavish and Donoho, 2017).
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import log, sqrt
 
 import numpy as np
 
 from shrinkwave._native import threads
-from shrinkwave._types import Array
+from shrinkwave._types import Array, Shape
 from shrinkwave.methods.base import Method, Outcome
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.shrinkers.singular_values import spike
@@ -18,6 +18,7 @@ from shrinkwave.shrinkers.singular_values import spike
 _BUNDLE = 1024  # channels that are turned together, if there are more samples than this: the cost is cubic in it
 _ALL_COMPONENTS = 64  # of up to this many signals, those at the level of the noise are searched too
 _TOGETHER = 3  # components of an image that share their patch groups
+_FAINTEST_LEAK = 9.0  # the energy, in the noise's variance, under which a component would not keep a feature
 _LARGEST = 1e13  # in standard deviations: no noise is left in the digits of larger values
 
 
@@ -39,53 +40,115 @@ def denoise_jointly(stack: Array, noise: NoiseField, method: Method, quick: Meth
 
 
 def _denoise_item(stack: Array, noise: NoiseField, method: Method, quick: Method) -> tuple[Outcome, int]:
-    channels, space = stack.shape[1], stack.shape[2:]
-    levels = np.broadcast_to(noise.level[0], (channels, *noise.level.shape[2:])).reshape(channels, -1).astype(float)
+    rows = stack.reshape(stack.shape[1], -1)
+    data, units, variances = _in_noise_units(rows, noise)
+    planes = _Planes(stack.shape[2:], noise)
+    components = _Components.of(data, variances, planes)
+    residual, outcome = components.residual(data, method, quick)
+    # A feature of one channel is spread thinly over the components, and stands out again in what they leave.
+    own = _with_features(residual.reshape(-1, *planes.space), planes.field(variances).level[:, 0])
+    if own.size:
+        careful = method if own.size <= components.rank else quick
+        features = planes.denoise(careful, residual[own], variances[own]).estimate
+        leverages = _leverages(components.axes[own, : components.rank])[:, None]
+        if (leverages * np.abs(features) ** 2).sum(axis=1).max() > _FAINTEST_LEAK:
+            # What the components kept of it has leaked into the other channels, so they are denoised again without it.
+            apart = features / np.maximum(1 - leverages, 0.5)
+            data[own] -= apart
+            residual, outcome = components.residual(data, method, quick)
+            residual[own] += apart
+            features = planes.denoise(careful, residual[own], variances[own]).estimate
+        residual[own] -= features
+    residual *= units
+    return replace(outcome, estimate=np.subtract(rows, residual, out=residual).reshape(stack.shape)), components.rank
+
+
+def _in_noise_units(rows: Array, noise: NoiseField) -> tuple[Array, Array, Array]:
+    """Each channel less its mean and over its typical noise; that noise; and the variance that is left at each place."""
+    levels = np.broadcast_to(noise.level[0], (len(rows), *noise.level.shape[2:])).reshape(len(rows), -1).astype(float)
     units = levels.max(axis=1, keepdims=True)
     units *= np.sqrt(np.mean((levels / units) ** 2, axis=1, keepdims=True))
-    rows = stack.reshape(channels, -1)
     with np.errstate(over="ignore"):
         data = np.divide(rows - rows[:, :1], units, dtype=np.result_type(rows, float))
     np.clip(data.view(float), -_LARGEST, _LARGEST, out=data.view(float))
     data -= data.mean(axis=1, keepdims=True)
-    variances = (levels / units) ** 2
-    scales = _noise_bounds(data) if noise.correlation is None else np.ones((channels, 1))
-    data /= scales
+    return data, units, (levels / units) ** 2
 
-    def denoise(by: Method, planes: Array, variance: Array, together: int = 1) -> Outcome:
-        count = len(planes) // together
-        field = NoiseField(np.sqrt(variance).reshape(count, together, *noise.level.shape[2:]), noise.correlation)
-        outcome = by.apply(planes.reshape(count, together, *space), field)
-        return replace(outcome, estimate=outcome.estimate.reshape(planes.shape))
 
-    memory = 1.0 if noise.correlation is None else float(np.sum(noise.correlation**2))
+@dataclass(frozen=True)
+class _Planes:
+    """Hands rows to a method as the signals or images that they are."""
+
+    space: Shape
+    noise: NoiseField
+
+    def field(self, variances: Array, together: int = 1) -> NoiseField:
+        return replace(self.noise, level=np.sqrt(variances).reshape(-1, together, *self.noise.level.shape[2:]))
+
+    def denoise(self, method: Method, rows: Array, variances: Array, together: int = 1) -> Outcome:
+        outcome = method.apply(rows.reshape(-1, together, *self.space), self.field(variances, together))
+        return replace(outcome, estimate=outcome.estimate.reshape(rows.shape))
+
+
+@dataclass(frozen=True)
+class _Components:
+    """The principal axes that are searched, of which the first `rank` stand above the noise."""
+
+    axes: Array
+    rank: int
+    variances: Array
+    gains: Array
+    scales: Array
+    planes: _Planes
+
+    @classmethod
+    def of(cls, data: Array, variances: Array, planes: _Planes) -> "_Components":
+        correlation = planes.noise.correlation
+        scales = _noise_bounds(data) if correlation is None else np.ones((len(data), 1))
+        ratio = len(data) / data.shape[1] * (1.0 if correlation is None else float(np.sum(correlation**2)))
+        powers, axes = _clean_axes(data / scales, (1 + sqrt(ratio)) ** 2)
+        signal, noisy, gains = spike(powers, ratio)
+        rank = max(1, int(np.count_nonzero(signal)))
+        count = len(powers) if len(planes.space) == 1 and len(data) <= _ALL_COMPONENTS else rank
+        spread = np.abs(axes[:, :count].T) ** 2 @ variances * noisy[:count, None]
+        return cls(axes[:, :count], rank, spread, np.where(signal > 0, gains, 1)[:count, None], scales, planes)
+
+    def residual(self, data: Array, method: Method, quick: Method) -> tuple[Array, Outcome]:
+        """The data less its denoised components, and the outcome for the strongest."""
+        rows, signals = (self.axes / self.scales).conj().T @ data, len(self.planes.space) == 1
+        outcomes = []
+        for start, stop in threads.spans(self.rank, self.rank if signals else _TOGETHER):
+            together = 1 if signals else stop - start
+            outcomes.append(self.planes.denoise(method, rows[start:stop], self.variances[start:stop], together))
+            rows[start:stop] = outcomes[-1].estimate
+        if len(rows) > self.rank:
+            rows[self.rank :] = self.planes.denoise(quick, rows[self.rank :], self.variances[self.rank :]).estimate
+        kept = (self.axes * self.scales) @ (self.gains * rows)
+        return np.subtract(data, kept, out=kept), outcomes[0]
+
+
+def _clean_axes(data: Array, edge: float) -> tuple[Array, Array]:
+    """Like `_principal_axes`, with an exact axis for each channel that has a component to itself.
+
+    A fitted one would copy that channel's feature faintly into the others.
+    """
     powers, axes = _principal_axes(data)
-    lone = _lone_channels(axes[:, spike(powers, channels * memory / data.shape[1])[0] > 0])
-    if lone.any():
-        powers, axes = _principal_axes(data * ~lone[:, None])
-    signal, noisy, gains = spike(powers, np.count_nonzero(~lone) * memory / data.shape[1])
-    rank = max(1, np.count_nonzero(signal))
-    searched = len(powers) - lone.sum() if len(space) == 1 and channels <= min(_ALL_COMPONENTS, data.shape[1]) else rank
-    axes = axes[:, :searched]
-    components = axes.conj().T @ data
-    spread = (np.abs(axes.T) ** 2 @ variances) * noisy[:searched, None]
-    outcomes = []
-    for start, stop in [(0, rank)] if len(space) == 1 else threads.spans(rank, _TOGETHER):
-        part = slice(start, stop)
-        outcomes.append(denoise(method, components[part], spread[part], 1 if len(space) == 1 else stop - start))
-        components[part] = outcomes[-1].estimate * np.where(signal[part] > 0, gains[part], 1)[:, None]
-    if searched > rank:
-        components[rank:] = denoise(quick, components[rank:], spread[rank:]).estimate
-    data -= axes @ components
-    if lone.any():
-        data[lone] -= np.linalg.lstsq(components[:rank].T, data[lone].T)[0].T @ components[:rank]
-    data *= scales
-    # A feature of one channel is spread thinly over the components, and stands out again in what they leave.
-    own = _with_features(data.reshape(channels, *space), np.sqrt(variances).reshape(channels, *noise.level.shape[2:]))
-    if own.size:
-        data[own] -= denoise(method if own.size <= rank else quick, data[own], variances[own]).estimate
-    data *= units
-    return replace(outcomes[0], estimate=np.subtract(rows, data, out=data).reshape(stack.shape)), int(rank)
+    leverages = _leverages(axes[:, powers > edge])
+    lone = np.flatnonzero(leverages > 0.6 + np.median(leverages) / 2)
+    if not lone.size:
+        return powers, axes
+    rest = data.copy()
+    rest[lone] = 0
+    powers, axes = _principal_axes(rest)
+    strong, weak = np.count_nonzero(powers > edge), min(len(powers), len(data) - len(lone))
+    basis = np.hstack([np.arange(len(data))[:, None] == lone, axes[:, :strong]])
+    leading, turn = _principal_axes(basis.conj().T @ data)
+    return np.append(leading, powers[strong:weak]), np.hstack([basis @ turn, axes[:, strong:weak]])
+
+
+def _leverages(axes: Array) -> Array:
+    leverages: Array = np.sum(np.abs(axes) ** 2, axis=1)
+    return leverages
 
 
 def _noise_bounds(data: Array) -> Array:
@@ -108,20 +171,15 @@ def _principal_axes(data: Array) -> tuple[Array, Array]:
     return energies / data.shape[1] / (1 + np.iscomplexobj(data)), vectors
 
 
-def _lone_channels(axes: Array) -> Array:
-    """The channels that have a component to themselves. Its axis would copy it faintly into the noise of the others."""
-    leverages = np.sum(np.abs(axes) ** 2, axis=1)
-    lone: Array = leverages > 0.6 + np.median(leverages) / 2
-    return lone & (len(axes) > 3)
-
-
 def _with_features(residual: Array, level: Array) -> Array:
     """The channels in which the sum over some box, of any dyadic size, is beyond what their noise could give."""
     sums, found = residual / level, np.zeros(len(residual), bool)
     threshold = sqrt(2 * log(2 * residual[0].size)) + 0.5
     while True:
         sizes = np.abs(sums).reshape(len(sums), -1)
-        found |= sizes.max(axis=1) > threshold * max(1.0, sqrt(np.mean(sizes[:: 1 + len(sizes) // 64] ** 2)))
+        found |= sizes.max(axis=1) > threshold * max(
+            1.0, sqrt(np.median(np.mean(sizes[:: 1 + len(sizes) // 64] ** 2, axis=1)))
+        )
         if max(sums.shape[1:]) < 4:
             return np.flatnonzero(found)
         for axis in (axis for axis in range(1, sums.ndim) if sums.shape[axis] > 1):

@@ -74,7 +74,7 @@ class SingularValueShrinkage:
         units, parts = level.mean(axis=1, keepdims=True), 1 + np.iscomplexobj(matrix)
         sigma = float(units.mean())
         left, values, right = np.linalg.svd(matrix / units, full_matrices=False)
-        shrunk, slopes = self._candidates(values, *(parts * side for side in matrix.shape), sigma)
+        shrunk, slopes = self._candidates(values, parts * matrix.shape[0], parts * matrix.shape[1], sigma)
         dofs = degrees_of_freedom(values, shrunk, slopes, max(matrix.shape), parts)
         sures = ((values - shrunk) ** 2).sum(axis=-1) - parts * matrix.size + 2 * dofs
         best = int(sures.argmin())

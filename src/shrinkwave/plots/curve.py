@@ -25,7 +25,8 @@ def draw_band(axes: Axes, x: Array, lower: Array, upper: Array, **look: Any) -> 
     """Shade the band between two curves along a monotonic x."""
     if len(x) > 2 * _COLUMNS:
         (_, lower, _), (x, _, upper) = envelope(x, lower), envelope(x, upper)
-    axes.fill_between(*_broken(x, lower, upper), zorder=2, linewidth=0, **look)
+    x, lower, upper = _broken(x, lower, upper)
+    axes.fill_between(x, lower, upper, zorder=2, linewidth=0, **look)
 
 
 def envelope(x: Array, y: Array) -> tuple[Array, Array, Array]:

@@ -49,7 +49,7 @@ def whittaker(rows: Array, known: Array, level: Array) -> Array:
         return float(np.sum(w * (np.abs(y - fitted) ** 2 / (1 + np.iscomplexobj(y)) + 2 * probe * response.real)))
 
     smooth = _penalised(values[None], weights, min(_PENALTIES, key=sure)).reshape(rows.shape)
-    return (origin + unit * smooth).astype(rows.dtype)
+    return np.asarray(origin + unit * smooth, rows.dtype)
 
 
 def _penalised(values: Array, weights: Array, penalty: float) -> Array:

@@ -83,7 +83,7 @@ def in_sweeps(values: Array) -> bool:
     steps = np.diff(values)
     signs = np.sign(steps[steps != 0])
     turns = np.count_nonzero(np.diff(signs))  # a jump back to the start makes two
-    return len(signs) > 2 * _SHORTEST_SWEEP and turns * _SHORTEST_SWEEP <= 2 * len(signs)
+    return len(signs) > 2 * _SHORTEST_SWEEP and int(turns) * _SHORTEST_SWEEP <= 2 * len(signs)
 
 
 def distances(values: Array) -> Array:

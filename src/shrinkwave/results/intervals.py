@@ -48,7 +48,7 @@ def standard_error(plan: Plan, stack: Array) -> Array:
     squares /= DRAWS * (1 + np.iscomplexobj(stack))
     # A sample that is less sure than its neighbours, as at an edge, keeps its own figure.
     squares = np.maximum(_local_mean(squares), squares) * (squares > 0)
-    return (unit * np.sqrt(squares)).astype(stack.real.dtype)
+    return np.asarray(unit * np.sqrt(squares), stack.real.dtype)
 
 
 def _local_mean(squares: Array) -> Array:
