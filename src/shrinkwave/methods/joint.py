@@ -18,7 +18,7 @@ from shrinkwave.shrinkers.singular_values import spike
 _BUNDLE = 1024  # channels that are turned together, if there are more samples than this: the cost is cubic in it
 _ALL_COMPONENTS = 64  # of up to this many signals, those at the level of the noise are searched too
 _TOGETHER = 3  # components of an image that share their patch groups
-_FAINTEST_LEAK = 9.0  # the energy, in the noise's variance, under which a component would not keep a feature
+_NEARBY, _DOMINANT = 15, 0.75  # a channel's own feature has this share of the unexplained energy in so many samples
 _LARGEST = 1e13  # in standard deviations: no noise is left in the digits of larger values
 
 
@@ -43,28 +43,22 @@ def _denoise_item(stack: Array, noise: NoiseField, method: Method, quick: Method
     rows = stack.reshape(stack.shape[1], -1)
     data, units, variances = _in_noise_units(rows, noise)
     planes = _Planes(stack.shape[2:], noise)
-    components = _Components.of(data, variances, planes)
-    residual, outcome = components.residual(data, method, quick)
+    features = _own_features(data, variances, planes, quick)
+    shared = np.subtract(data, features, out=data)
+    components = _Components.of(shared, variances, planes)
+    residual, outcome = components.residual(shared, method, quick)
+    residual += features
     # A feature of one channel is spread thinly over the components, and stands out again in what they leave.
     own = _with_features(residual.reshape(-1, *planes.space), planes.field(variances).level[:, 0])
     if own.size:
         careful = method if own.size <= components.rank else quick
-        features = planes.denoise(careful, residual[own], variances[own]).estimate
-        leverages = _leverages(components.axes[own, : components.rank])[:, None]
-        if (leverages * np.abs(features) ** 2).sum(axis=1).max() > _FAINTEST_LEAK:
-            # What the components kept of it has leaked into the other channels, so they are denoised again without it.
-            apart = features / np.maximum(1 - leverages, 0.5)
-            data[own] -= apart
-            residual, outcome = components.residual(data, method, quick)
-            residual[own] += apart
-            features = planes.denoise(careful, residual[own], variances[own]).estimate
-        residual[own] -= features
+        residual[own] -= planes.denoise(careful, residual[own], variances[own]).estimate
     residual *= units
     return replace(outcome, estimate=np.subtract(rows, residual, out=residual).reshape(stack.shape)), components.rank
 
 
 def _in_noise_units(rows: Array, noise: NoiseField) -> tuple[Array, Array, Array]:
-    """Each channel less its mean and over its typical noise; that noise; and the variance that is left at each place."""
+    """Each channel less its mean and over its typical noise; that noise; and the variance left at each place."""
     levels = np.broadcast_to(noise.level[0], (len(rows), *noise.level.shape[2:])).reshape(len(rows), -1).astype(float)
     units = levels.max(axis=1, keepdims=True)
     units *= np.sqrt(np.mean((levels / units) ** 2, axis=1, keepdims=True))
@@ -110,8 +104,10 @@ class _Components:
         signal, noisy, gains = spike(powers, ratio)
         rank = max(1, int(np.count_nonzero(signal)))
         count = len(powers) if len(planes.space) == 1 and len(data) <= _ALL_COMPONENTS else rank
+        # The gains undo the swelling of a few among many, and where all are kept they would only mix the channels.
+        gains = np.ones(count) if count == len(data) else np.where(signal > 0, gains, 1)
         spread = np.abs(axes[:, :count].T) ** 2 @ variances * noisy[:count, None]
-        return cls(axes[:, :count], rank, spread, np.where(signal > 0, gains, 1)[:count, None], scales, planes)
+        return cls(axes[:, :count], rank, spread, gains[:count, None], scales, planes)
 
     def residual(self, data: Array, method: Method, quick: Method) -> tuple[Array, Outcome]:
         """The data less its denoised components, and the outcome for the strongest."""
@@ -125,6 +121,27 @@ class _Components:
             rows[self.rank :] = self.planes.denoise(quick, rows[self.rank :], self.variances[self.rank :]).estimate
         kept = (self.axes * self.scales) @ (self.gains * rows)
         return np.subtract(data, kept, out=kept), outcomes[0]
+
+
+def _own_features(data: Array, variances: Array, planes: _Planes, method: Method) -> Array | float:
+    """What a few channels hold that the others cannot predict. In the components it would leak into all of them."""
+    if not 3 < len(data) <= min(_ALL_COMPONENTS, data.shape[1] // 8):
+        return 0.0
+    precision = np.linalg.pinv(data @ data.conj().T, hermitian=True)
+    weights = precision / np.maximum(precision.diagonal().real, np.finfo(float).tiny)[:, None]
+    unexplained, spread = weights @ data, np.maximum(np.abs(weights) ** 2 @ variances, variances)
+    own = _with_features(unexplained.reshape(-1, *planes.space), planes.field(spread).level[:, 0])
+    if not own.size:
+        return 0.0
+    from scipy.ndimage import uniform_filter
+
+    features = np.zeros_like(data)
+    features[own] = planes.denoise(method, unexplained[own], spread[own]).estimate
+    # Where several channels are poorly predicted at once, the feature is shared.
+    energies = (np.abs(features) ** 2 / spread).reshape(-1, *planes.space)
+    energies = uniform_filter(energies, _NEARBY, axes=range(1, energies.ndim)).reshape(features.shape)
+    alone: Array = features * (energies > np.maximum(_DOMINANT * energies.sum(axis=0), 1))
+    return alone
 
 
 def _clean_axes(data: Array, edge: float) -> tuple[Array, Array]:
