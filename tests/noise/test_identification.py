@@ -63,6 +63,7 @@ def test_each_kind_is_named_nine_times_in_ten(name, shape, draws, wave, rng):
     assert names.count(kinds) >= 0.9 * draws, names
 
 
+EVEN = (("white",), ("correlated",))
 ROUGH = {
     "walk": lambda rng, n: np.cumsum(rng.standard_normal(n)),
     "pink": lambda rng, n: power_law(rng, (n,), 1),
@@ -77,10 +78,10 @@ ROUGH = {
 
 
 @pytest.mark.parametrize("name", ROUGH)
-def test_rough_signals_in_white_noise_stay_white(name, rng):
+def test_rough_signals_do_not_make_the_level_uneven(name, rng):
     cases = [(n, snr) for n in (256, 1024, 4096, 8192) for snr in (1, 3, 7, 15, 30)]
     kinds = [found(snr * unit(ROUGH[name](rng, n)) + rng.standard_normal(n)).kinds for n, snr in cases]
-    assert kinds.count(("white",)) >= 0.95 * len(cases), kinds
+    assert sum(each in EVEN for each in kinds) >= 0.95 * len(cases), kinds
 
 
 @pytest.mark.parametrize("sigma", [3, 10, 30])

@@ -3,6 +3,7 @@
 from shrinkwave.noise.bars import RelativeBars
 from shrinkwave.noise.counts import Counts
 from shrinkwave.noise.field import NoiseField
+from shrinkwave.noise.laws import Curve, Rician, Speckle
 from shrinkwave.noise.model import NoiseModel
 
-__all__ = ["Counts", "NoiseField", "NoiseModel", "RelativeBars"]
+__all__ = ["Counts", "Curve", "NoiseField", "NoiseModel", "RelativeBars", "Rician", "Speckle"]

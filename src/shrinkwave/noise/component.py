@@ -53,6 +53,10 @@ class Component:
         """Gaussian noise after `stabilise`, as what it adds to the clean values before it."""
         return noise
 
+    def expected(self, clean: Array) -> Array:
+        """The mean of the noisy values."""
+        return clean
+
     def window(self, slices: Window, shape: Shape | None) -> Self:
         """The component on `stack[slices]`."""
         return self

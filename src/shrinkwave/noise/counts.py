@@ -11,6 +11,7 @@ from shrinkwave.noise.component import Component, Window, cut
 
 _ZERO_COUNTS = 2 * (3 / 8) ** 0.5  # where no counts at all lie after stabilising
 _FEWEST_COUNTS = 20.0  # that a correction of the dim values rests on; with fewer it is held back
+_REACH = 3.0  # in counts: read noise takes no sample this far under the zero of the variance
 _SPAN = 1 << 20
 
 
@@ -58,11 +59,17 @@ class Counts(Component):
         return level
 
     def stabilise(self, stack: Array) -> Array:
-        """The generalised Anscombe transform, after which the noise has a standard deviation close to 1."""
+        """The generalised Anscombe transform, after which the noise has a standard deviation close to 1.
+
+        Values far under the offset are no counts, but a dead column or padding. They go on in a straight line.
+        """
         result = self.counted(stack)
         result += 3 / 8
+        under = np.flatnonzero(result < -_REACH)
+        depths = result.flat[under] + _REACH
         np.sqrt(np.maximum(result, 0, out=result), out=result)
         result *= 2
+        result.flat[under] = depths
         return result
 
     def restore(self, estimate: Array, stack: Array) -> Array:
@@ -72,6 +79,9 @@ class Counts(Component):
         so those values are scaled to hold the counts that the data `stack` has there.
         """
         root, rows = 1.5**0.5, estimate.reshape(*stack.shape[:2], -1)
+        gain, zero = self._line(rows)
+        under = (stack.reshape(rows.shape) < zero - gain * (_REACH + 3 / 8)) & (rows < 0)
+        depths = rows[under] - _REACH - 3 / 8
         pieces = [rows[..., slice(*span)] for span in threads.spans(rows.shape[2], _SPAN * rows.shape[2] // rows.size)]
         for piece in pieces:
             mean = np.maximum(piece, _ZERO_COUNTS)
@@ -81,10 +91,14 @@ class Counts(Component):
             shortfall = _shortfall(rows[sample], self.counted(stack.reshape(rows.shape)[sample]))
             for piece in pieces:
                 piece *= 1 + shortfall * np.maximum(1 - piece, 0)
-        gain, zero = self._line(rows)
+        rows[under] = depths
         rows *= gain
         rows += zero
         return rows.reshape(stack.shape)
+
+    def calibrated(self, measured: Array) -> Self:
+        """The law under which the noise has the level 1, where this one leaves these levels (items, channels)."""
+        return type(self)(self.gain * measured**2, self.offset, self.read_noise * measured)
 
     def restore_level(self, level: Array, clean: Array) -> Array:
         scaled: Array = level * self.level(clean)
@@ -134,7 +148,7 @@ def _poisson_quantile(mean: Array, normal: Array) -> Array:
 
 def _shortfall(estimate: Array, counts: Array) -> Array:
     """The share by which each row's dimmest values must grow, and the others less, to add up as the counts do."""
-    dimness = np.maximum(1 - estimate, 0)
+    dimness = np.maximum(1 - estimate, 0) * (counts > -_REACH)
     lost = np.nansum(dimness * (counts - estimate), -1, keepdims=True)
     held = np.sum(dimness**2 * estimate, -1, keepdims=True)
     share: Array = np.clip(lost / np.hypot(held, _FEWEST_COUNTS), -0.5, 2.0)

@@ -193,6 +193,14 @@ class NoiseModel:
             level = component.restore_level(level, before)
         return level
 
+    def expected(self, clean: Array) -> Array:
+        """The mean of noisy copies of a clean stack. Only a floor, such as that of magnitudes, sets them apart."""
+        if self.parts:
+            return np.concatenate([part.expected(item) for part, item in self._items(clean)])
+        for component in self.components:
+            clean = component.expected(clean)
+        return clean
+
     def draw(self, clean: Array, rng: np.random.Generator) -> Array:
         """A clean stack with simulated noise of this model."""
         if self.parts:
@@ -245,6 +253,17 @@ class NoiseModel:
             needed = any(later.transforms for later in self.components[index:])
             inputs.append(component.stabilise(inputs[-1]) if needed else stack)
         return reversed(list(zip(self.components, inputs, strict=False)))
+
+
+def reporting(model: NoiseModel, stack: Array) -> NoiseModel:
+    """The model with `sigma` as the mean level on this stack, where the components set that level."""
+    sigma = np.asarray(model.sigma)
+    if not model.is_additive:
+        strides = [1 + length // round(4096 ** (1 / (stack.ndim - 2))) for length in stack.shape[2:]]
+        window = np.s_[:, :, *(slice(None, None, stride) for stride in strides)]
+        level = np.broadcast_to(model.window(window).level(stack[window]), stack[window].shape)
+        sigma = np.ma.masked_invalid(level.reshape(*stack.shape[:2], -1)).mean(2, dtype=float).filled(0)
+    return replace(model, sigma=sigma.item() if sigma.size == 1 else sigma)
 
 
 def _headline(kinds: Sequence[str], sigma: float | Array) -> str:

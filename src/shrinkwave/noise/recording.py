@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,12 +10,9 @@ from numpy.typing import ArrayLike
 from shrinkwave._arrays import as_axes, as_floating
 from shrinkwave._sampling import cut_tiles, spanned_axes, tile_shape
 from shrinkwave._types import Array
-from shrinkwave.noise.spectrum import autocorrelation
-from shrinkwave.noise.survey import Survey, radii, survey
-from shrinkwave.repair.clipping import NO_LIMITS
 
-_LEAST_TILES = 24  # averaged for the spectrum: fewer may be larger, which resolves more and scatters more
-_MOST_DOUBLINGS = (6, 2, 2)  # of a tile's sides, by number of axes
+_LEAST_TILES = 16  # averaged for the spectrum: fewer could be larger, which resolves more and scatters more
+_MOST_DOUBLINGS = (8, 2, 2)  # of a tile's sides, by number of axes: a signal's memory reaches 4,096 samples
 _FEWEST_SAMPLES = 16
 
 
@@ -25,29 +23,50 @@ def measure_recording(recording: ArrayLike, axes: int | Sequence[int] | None) ->
     if np.isfinite(array).sum() < _FEWEST_SAMPLES or np.isinf(array).any():
         raise ValueError(f"recording must hold at least {_FEWEST_SAMPLES} numbers, and no infinite one.")
     space = [axis for axis, n in enumerate(array.shape) if n > 4] if axes is None else sorted(as_axes(axes, array.ndim))
-    planes = np.moveaxis(array, space, range(-len(space), 0)).reshape(-1, *(array.shape[axis] for axis in space))
-    unit = float(np.nanmax(np.abs(planes))) or 1.0
-    rows = planes.reshape(len(planes), -1) / unit
+    shape = tuple(array.shape[axis] for axis in space)
+    unit = float(np.nanmax(np.abs(array))) or 1.0
+    rows = np.moveaxis(array, space, range(-len(space), 0)).reshape(-1, math.prod(shape)) / unit
     rows = rows[np.isfinite(rows).any(1)]
-    sigma = unit * math.sqrt(np.nanvar(rows, axis=1).mean() / (1 + np.iscomplexobj(rows)))
-    if not sigma or max(tile_shape(planes.shape[1:])) == 1:
+    rows -= np.nanmean(rows, 1, keepdims=True)
+    sigma = unit * math.sqrt(np.nanmean(np.abs(rows) ** 2) / (1 + np.iscomplexobj(rows)))
+    if not sigma or max(tile_shape(shape), default=1) == 1:
         return sigma, None
-    found = _finest_survey(planes, unit)
-    if not found.usable.any():
-        return sigma, None
-    spectrum = found.power[found.usable].mean(0).reshape(radii(found.tile).shape)
-    lowest = radii(found.tile) * max(found.tile)
-    spectrum[lowest < 1.5] = spectrum[(lowest > 1.5) & (lowest < 2.5)].mean()  # each tile's mean was taken off
-    correlation = autocorrelation(spectrum, found.tile)[0]
-    chance = 5 / math.sqrt(min(np.isfinite(rows).sum(), found.power.size))
-    return sigma, correlation if np.count_nonzero(np.abs(correlation) > chance) > 1 else None
+    return sigma, _correlation(_largest_tiles(rows[: 8 * _LEAST_TILES].reshape(-1, *shape)))
 
 
-def _finest_survey(planes: Array, unit: float) -> Survey:
+def _largest_tiles(planes: Array) -> Array:
+    """Real tiles without blanks, as large as leaves enough of them. If none do, blanks count as 0."""
     space = planes.shape[1:]
-    doublings = _MOST_DOUBLINGS[spanned_axes(tile_shape(space)) - 1]
-    while True:
-        found = survey(*cut_tiles(planes[: _LEAST_TILES * 8], tile_shape(space, doublings)), NO_LIMITS, unit)
-        if found.usable.sum() >= _LEAST_TILES or not doublings:
-            return found
-        doublings -= 1
+    for doublings in range(_MOST_DOUBLINGS[spanned_axes(tile_shape(space)) - 1], -1, -1):
+        tiles = np.concatenate(cut_tiles(planes, tile_shape(space, doublings))[0])
+        whole = tiles[np.isfinite(tiles).reshape(len(tiles), -1).all(1)]
+        if len(whole) >= _LEAST_TILES:
+            tiles = whole
+            break
+    return np.nan_to_num(np.concatenate([tiles.real, tiles.imag]) if np.iscomplexobj(tiles) else tiles)
+
+
+def _correlation(tiles: Array) -> Array | None:
+    """The autocorrelation from Welch's spectrum (1967), or None if it is white but for chance.
+
+    It is the filter that makes the noise whose tails are cut, where they sink into their own error. So the result is
+    a true autocorrelation, and as long as the recording shows it to be.
+    """
+    tile, axes = tiles.shape[1:], tuple(range(1 - tiles.ndim, 0))
+    window = reduce(np.multiply.outer, [np.sin(np.pi * (np.arange(side) + 0.5) / side) ** 2 for side in tile])
+    power = np.mean(np.abs(np.fft.rfftn(tiles * window, axes=axes)) ** 2, 0)
+    taps = np.fft.fftshift(np.fft.irfftn(np.sqrt(power), tile, axes))
+    for axis, side in enumerate(tile):
+        lags = np.abs(np.arange(side) - side // 2)
+        energy = np.bincount(lags, np.moveaxis(taps**2, axis, 0).reshape(side, -1).sum(1)) / np.sum(taps**2)
+        error = 1 / (len(tiles) * side)  # the energy that chance gives a lag
+        reach = int(np.argmax(np.cumsum(energy - 3 * error) - 12 * error * (np.arange(len(energy)) > 0)))
+        reach = min(4 * reach, (side - 1) // 2)
+        taper = np.cos(np.pi / 2 * np.clip(2 * lags / (reach + 1) - 1, 0, 1)) ** 2
+        taps = np.moveaxis((np.moveaxis(taps, axis, -1) * taper)[..., lags <= reach], -1, axis)
+    if taps.size == 1 or not taps.any():
+        return None
+    shape = tuple(2 * side - 1 for side in taps.shape)
+    covariance = np.fft.fftshift(np.fft.irfftn(np.abs(np.fft.rfftn(taps, shape, axes)) ** 2, shape, axes))
+    correlation: Array = covariance / covariance.max()
+    return correlation

@@ -1,14 +1,11 @@
 """From the `noise` argument to a model that suits the data."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from shrinkwave._types import Array
 from shrinkwave.noise.bars import RelativeBars, from_bars, from_relative_bars
-from shrinkwave.noise.detect import KINDS, detect
-from shrinkwave.noise.model import NoiseModel
-from shrinkwave.noise.white import white_level
+from shrinkwave.noise.estimate import KINDS, REAL_KINDS, estimate_noise, measure_spectra
+from shrinkwave.noise.model import NoiseModel, reporting
 
 Noise = str | tuple[str, ...] | Array | RelativeBars | NoiseModel
 """The `noise` argument, with numbers brought to the stack's axes by `Layout.stack_broadcast`."""
@@ -25,18 +22,17 @@ def find_noise(stack: Array, noise: Noise, textbook: bool = False, gaps: bool = 
         return from_relative_bars(noise, stack)
     if isinstance(noise, NoiseModel):
         check_suits(noise, stack)
-        if not noise.is_additive and not np.any(noise.sigma):
-            return replace(noise, sigma=float(np.nanmean(noise.level(stack))))
-        return noise
+        return noise if np.any(noise.sigma) else reporting(noise, stack)
     kinds = None if noise == "auto" else (noise,) if isinstance(noise, str) else noise
     gaps = gaps and bool(np.isnan(stack).any())
-    if kinds == ("white",) and not gaps:
-        sigma = white_level(stack, textbook)
+    if kinds == ("white",):
+        from shrinkwave.noise.median import median_level
+
+        sigma = median_level(stack) if textbook and not gaps else measure_spectra(stack, True, gaps).sigma
         return NoiseModel(sigma.item() if sigma.size == 1 else sigma)
     if kinds is not None:
         _check_kinds(kinds, stack)
-    model = detect(stack, kinds, gaps)
-    return replace(model, sigma=np.asarray(model.sigma).item()) if np.size(model.sigma) == 1 else model
+    return estimate_noise(stack, kinds, gaps)
 
 
 def _check_kinds(kinds: tuple[str, ...], stack: Array) -> None:
@@ -44,7 +40,7 @@ def _check_kinds(kinds: tuple[str, ...], stack: Array) -> None:
         names = ", ".join(f'"{kind}"' for kind in KINDS)
         shown = kinds[0] if len(kinds) == 1 else kinds
         raise ValueError(f'noise={shown!r} is unknown. Use "auto", a standard deviation, or one or more of {names}.')
-    if np.iscomplexobj(stack) and (wrong := set(kinds) & {"poisson", "quantized"}):
+    if np.iscomplexobj(stack) and (wrong := set(kinds) & set(REAL_KINDS)):
         raise ValueError(f'noise={min(wrong)!r} needs real data, and this is complex. Use "auto".')
 
 

@@ -1,7 +1,7 @@
 """Noise models as versioned JSON."""
 
 import json
-import math
+from collections.abc import Iterable
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -49,23 +49,41 @@ def _encode(model: "NoiseModel") -> dict[str, Any]:
         "sigma": np.asarray(model.sigma).tolist(),
         "strength": model.strength,
         "doubt": model.doubt,
-        "components": {type(component).__name__: _values(component) for component in model.components},
+        "components": _named(model.components),
         "parts": [_encode(part) for part in model.parts],
     }
 
 
-def _values(component: Component) -> dict[str, Any]:
-    """JSON has no infinity. Only a default can be infinite, so it is left out."""
-    values = {entry.name: np.asarray(getattr(component, entry.name)).tolist() for entry in fields(component)}
-    return {name: value for name, value in values.items() if value not in (-math.inf, math.inf)}
+def _named(components: Iterable[Component]) -> dict[str, Any]:
+    """Each component's values under its class's name. JSON has no infinity, which is only ever a default."""
+    named = {}
+    for component in components:
+        values = {entry.name: np.asarray(getattr(component, entry.name)) for entry in fields(component)}
+        named[type(component).__name__] = {
+            name: [inner and _named([inner]) for inner in value] if value.dtype == object else value.tolist()
+            for name, value in values.items()
+            if value.dtype == object or np.isfinite(value).all()
+        }
+    return named
+
+
+def _components(named: dict[str, Any]) -> list[Component]:
+    known, components = _component_types(Component), []
+    for name, values in dict(named).items():
+        if name not in known:
+            raise ValueError(f"{name!r} is no component that this shrinkwave knows.")
+        components.append(known[name](**{key: _value(key, value) for key, value in dict(values).items()}))
+    return components
+
+
+def _value(name: str, value: object) -> Any:
+    if isinstance(value, list) and any(isinstance(inner, dict) for inner in value):
+        return tuple(_components(inner)[0] if inner else None for inner in value)
+    return _numbers(name, value)
 
 
 def _decode(model_type: type["NoiseModel"], entry: dict[str, Any]) -> "NoiseModel":
-    known, components = _component_types(Component), []
-    for name, values in dict(entry["components"]).items():
-        if name not in known:
-            raise ValueError(f"{name!r} is no component that this shrinkwave knows.")
-        components.append(known[name](**{key: _numbers(key, value) for key, value in dict(values).items()}))
+    components = _components(entry["components"])
     return model_type(
         _numbers("sigma", entry["sigma"]),
         parts=tuple(_decode(model_type, part) for part in entry["parts"]),

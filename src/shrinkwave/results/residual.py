@@ -39,7 +39,9 @@ def check_residual(stack: Array, estimate: Array, model: NoiseModel) -> list[Che
     stack, estimate, model = stack[window], estimate[window], model.window(window)
     level = model.level(estimate)
     level = np.where(level > 0, level, np.nan)
-    residual, lines = (np.moveaxis(x.real / level, 2 + axis, 0).astype(float) for x in (stack - estimate, stack))
+    residual, lines = (
+        np.moveaxis(x.real / level, 2 + axis, 0).astype(float) for x in (stack - model.expected(estimate), stack)
+    )
     residual[np.abs(residual) > _OUTLIER] = np.nan
     pairs = residual[1:] * residual[:-1]
     bends = np.abs(lines[2 * _FEW :] - 2 * lines[_FEW:-_FEW] + lines[: -2 * _FEW])

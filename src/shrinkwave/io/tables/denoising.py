@@ -16,7 +16,7 @@ from shrinkwave.io.tables import roles, traits
 from shrinkwave.io.tables.axis import positions
 from shrinkwave.io.tables.names import without_unit, words_of
 from shrinkwave.noise import RelativeBars
-from shrinkwave.noise.detect import KINDS
+from shrinkwave.noise.estimate import KINDS
 from shrinkwave.results.fit import Fit
 
 _SHORT = 50_000  # rows up to which the columns share out the cores; a longer one uses them all, and heeds Ctrl-C sooner
