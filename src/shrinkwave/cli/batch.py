@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shrinkwave.io import formats, frames
@@ -12,24 +12,30 @@ from shrinkwave.io.packing import inner
 
 STREAM = Path("-")
 _MARK = "_denoised"
+_REAL = (".npy", ".tif", ".tiff", ".fits", ".zarr")
 _PLOTS = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")
 
 
 @dataclass(frozen=True)
 class Job:
-    """One input and its outputs. `STREAM` stands for standard input or output. `frames` go in a folder."""
+    """One input and its outputs. `STREAM` stands for standard input or output. `frames` go in a folder.
+
+    `model` is for the noise model, and `beside` for an array's intervals and derivative, by their suffixes.
+    """
 
     source: Path
     target: Path
     plot: Path | None
     report: Path | None
     frames: tuple[str, ...] = ()
+    model: Path | None = None
+    beside: dict[str, Path] = field(default_factory=dict)
 
     @property
     def written(self) -> list[Path]:
         """The files that the job writes."""
         targets = [self.target / name for name in self.frames] or [self.target]
-        return [path for path in (*targets, self.plot, self.report) if path and path != STREAM]
+        return [path for path in (*targets, self.plot, self.report, self.model) if path and path != STREAM]
 
 
 def plan(
@@ -68,6 +74,19 @@ def plan(
             Job(source, target, views[0], views[1], tuple(file.name for file in frames.find(source)) if apart else ())
         )
     return jobs
+
+
+def with_further_outputs(jobs: list[Job], model: Path | None, suffixes: list[str]) -> list[Job]:
+    """The jobs with a place for the noise model, and for each measure in a format that holds any real number."""
+
+    def extended(job: Job) -> Job:
+        stem, suffix = inner(job.target).stem, job.target.suffix.lower()
+        suffix = suffix if suffix in _REAL else ".tif" if suffix in (".png", ".jpg", ".jpeg") else ".npz"
+        beside = {each: job.target.with_name(f"{stem}_{each}{suffix}") for each in suffixes}
+        own = model.with_name(f"{job.target.name}.{model.name}") if model and jobs[1:] else model
+        return replace(job, model=own, beside=beside)
+
+    return list(map(extended, jobs))
 
 
 def _name(source: Path) -> tuple[str, str]:

@@ -74,12 +74,12 @@ def noise(text: str | None) -> object:
     return numbers(text) or (tuple(kind.strip() for kind in text.split(",")) if "," in text else text)
 
 
-def axes(text: str | None) -> tuple[int, ...] | None:
+def whole_numbers(option: str, text: str | None) -> tuple[int, ...] | None:
     """Whole numbers with commas between them."""
     try:
         return None if text is None else tuple(int(axis) for axis in text.split(","))
     except ValueError:
-        raise ValueError(f"--axes {text!r} must be whole numbers with commas between them, such as 0,1.") from None
+        raise ValueError(f"{option} {text!r} must be whole numbers with commas between them, such as 0,1.") from None
 
 
 def numbers(text: str) -> Spelled | None:

@@ -35,6 +35,22 @@ def denoise(
             "quantized, with commas between.  [default: auto]",
         ),
     ] = None,
+    noise_from: Annotated[
+        str | None,
+        _text(
+            "--noise-from",
+            "SOURCE",
+            "A recording of the noise alone; a quiet stretch of the input, such as 0:500 or 0:0.5s; or a saved model.",
+        ),
+    ] = None,
+    share_noise: Annotated[bool, typer.Option("--share-noise", help="Fit one noise model to all the inputs.")] = False,
+    save_noise: Annotated[Path | None, _text("--save-noise", "PATH", "Save the noise model as JSON.")] = None,
+    interval: Annotated[
+        float | None, _text("--interval", "LEVEL", "Also write the ends of an interval, such as 0.95.")
+    ] = None,
+    derivative: Annotated[
+        str | None, _text("--derivative", "ORDER", "Also write a derivative. 1,0 takes the first along axis 0.")
+    ] = None,
     method: Annotated[
         str | None,
         _text(
@@ -133,8 +149,13 @@ def denoise(
     if not inputs and sys.stdin.isatty():
         raise typer.BadParameter("name a file, or - for standard input.", param_hint="INPUT")
     from shrinkwave.cli import batch, choices, run
+    from shrinkwave.io.measures import measures
 
     jobs = batch.plan(inputs or [batch.STREAM], output, to, plot, report, stack)
+    order = choices.whole_numbers("--derivative", derivative)
+    jobs = batch.with_further_outputs(jobs, save_noise, list(measures(interval, order)))
+    if sum(map(bool, (noise_from, share_noise or noise))) > 1:
+        raise typer.BadParameter("it takes the place of --noise and --share-noise.", param_hint="--noise-from")
     task = run.Run(
         reading={
             "format": format,
@@ -154,17 +175,21 @@ def denoise(
             "columns": columns,
             "x": x,
             "by": by,
-            "axes": choices.axes(axes),
+            "axes": choices.whole_numbers("--axes", axes),
             "channel_axis": channel_axis,
             "missing": missing,
             "outliers": outliers,
             "hum": hum,
             "strength": strength,
+            "interval": interval,
+            "derivative": order,
         },
         writing={"force": force, "dtype": dtype, "rate": rate},
         to=to,
         as_json=as_json,
         quiet=quiet,
+        noise_from=noise_from,
+        share_noise=share_noise,
     )
     with run.resources(scheduler, workers):
         failures = task.all(jobs)

@@ -13,9 +13,9 @@ from typing import Any
 
 from shrinkwave import io
 from shrinkwave._native import threads
-from shrinkwave.cli import choices, errors, feedback
+from shrinkwave.cli import choices, errors, feedback, noise
 from shrinkwave.cli.batch import STREAM, Claims, Job
-from shrinkwave.io import formats, scratch
+from shrinkwave.io import formats, noise_sources, scratch
 from shrinkwave.io.files import output_format
 from shrinkwave.io.packing import inner
 
@@ -33,10 +33,15 @@ class Run:
     to: str | None
     as_json: bool
     quiet: bool
+    noise_from: str | None
+    share_noise: bool
 
     def all(self, jobs: list[Job]) -> int:
         """Do the jobs, going on after one fails, and give how many did."""
         claims, failures = Claims(jobs), 0
+        options = {name: choices.value_of(value) for name, value in self.denoising.items()}
+        models = noise.named(self.noise_from, self.reading, options) if self.noise_from else None
+        models = noise.shared([job.source for job in jobs], self.reading, options) if self.share_noise else models
         for count, job in enumerate(jobs, 1):
             if count > 1:
                 gc.collect(1)  # the collector runs rarely, and a figure's cycles hold the last file's arrays
@@ -44,7 +49,7 @@ class Run:
             try:
                 claims.check(job, self.writing["force"])
                 with feedback.working(errors.printable(label), self.quiet) as notify:
-                    result = self._one(job, notify)
+                    result = self._one(job, claims, options, models, notify)
             except BrokenPipeError:
                 raise
             except Exception as error:
@@ -54,23 +59,40 @@ class Run:
                 self._succeeded(job, result)
         return failures
 
-    def _one(self, job: Job, notify: Callable[[int, int], None]) -> io.Denoised:
+    def _one(
+        self,
+        job: Job,
+        claims: Claims,
+        options: dict[str, Any],
+        models: noise.Models | None,
+        notify: Callable[[int, int], None],
+    ) -> io.Denoised:
         with ExitStack() as stack:
             document = io.read(stack.enter_context(_as_file(job.source)), **self.reading)
             if job.target != STREAM:
                 output_format(job.target, document)
             if document.metadata.get("format") == "zarr":
                 stack.enter_context(feedback.following_dask(notify))
-            result = io.denoise(document, **{name: choices.value_of(value) for name, value in self.denoising.items()})
+            result = io.denoise(document, **options | ({"noise": models(document)} if models else {}))
+            beside = {job.beside[suffix]: each for suffix, each in result.beside.items()}
+            if beside and job.target == STREAM:
+                raise ValueError("An array's interval or derivative is a file of its own. Name the output with -o.")
+            for path in beside:
+                claims.check(Job(job.source, path, None, None), self.writing["force"])
             self._draft_views(job, result, stack)
             if job.target == STREAM:
                 notes = self._stream(result.document, job.source)
             else:
                 notes = io.write(result.document, job.target, **self.writing)
-        return replace(result, notes=(*result.notes, *notes))
+            for path, measure in beside.items():
+                io.write(measure, path, force=self.writing["force"])
+        return replace(result, notes=(*result.notes, *notes, *(f"Wrote {path}" for path in beside)))
 
     def _draft_views(self, job: Job, result: io.Denoised, stack: ExitStack) -> None:
         """They take their places when the stack closes, so a run that fails leaves none of its files."""
+        if job.model:
+            model = noise_sources.as_one({name: fit.noise for name, fit in result.fits.items()})
+            model.save(stack.enter_context(io.replacing(job.model, self.writing["force"])))
         if job.plot:
             result.figure().savefig(stack.enter_context(io.replacing(job.plot, self.writing["force"])))
         if job.report:
@@ -82,9 +104,11 @@ class Run:
         source = "input" if job.source == STREAM else job.source.name
         target = f"output{self._stream_suffix(job.source)}" if job.target == STREAM else job.target.name
         target = f"denoised/{target}" if target == source and job.target != job.source else target
+        elsewhere = "# The noise model came from --noise-from or --share-noise. Pass it as noise= to repeat that."
         return "\n".join(
             [
                 "import shrinkwave as sw\n",
+                *[elsewhere] * bool(self.noise_from or self.share_noise),
                 "data = " + choices.spell("sw.io.read", source, **self.reading),
                 "result = " + choices.spell("sw.io.denoise", choices.Spelled(None, "data"), **self.denoising),
                 choices.spell(

@@ -15,7 +15,7 @@ from shrinkwave._types import Array, Shape
 from shrinkwave.engine.layout import Layout
 from shrinkwave.transforms.sliding_blocks import cosine_atoms, fit_block
 
-MARGIN = 0.85  # the share of an axis's risk as space that another role must fall under; see tuning/axes.py
+MARGIN = 0.8  # the share of an axis's risk as space that another role must fall under; see tuning/axes.py
 RELATED = 0.9  # the same for channels against unrelated items
 
 _MOST_SPACE_AXES = 3

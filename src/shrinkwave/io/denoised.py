@@ -1,10 +1,12 @@
 """The result of denoising a file's contents."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from shrinkwave._types import Array
-from shrinkwave.io.documents import Document
+from shrinkwave.containers.contents import named_noise
+from shrinkwave.io.documents import Bundle, Document, Grid
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,6 +32,10 @@ class Denoised:
         The columns that are unchanged, each with the reason.
     notes
         What else was decided on the way.
+    cells
+        The column and the rows of each signal that runs down a table.
+    beside
+        The intervals and derivatives of arrays, by the suffix of their names. A table has them as columns.
     """
 
     document: Document
@@ -38,6 +44,8 @@ class Denoised:
     x_label: str | None = None
     passed: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    cells: dict[str, tuple[str, Array]] = field(default_factory=dict, repr=False)
+    beside: dict[str, Grid | Bundle] = field(default_factory=dict, repr=False)
 
     def summary(self) -> str:
         """What was found and done, in plain words."""
@@ -71,3 +79,11 @@ class Denoised:
         return report.page(
             self.fits, title=title, call=call, x=self.x or None, x_label=self.x_label, notes=self._remarks()
         )
+
+
+def noise_of(name: str, options: Mapping[str, Any]) -> Any:
+    """A signal's share of the option `noise`. A mapping has it by name, and a lone entry holds for every signal."""
+    noise = options.get("noise", "auto")
+    if not isinstance(noise, Mapping):
+        return noise
+    return named_noise(noise, name) if len(noise) > 1 else next(iter(noise.values()))

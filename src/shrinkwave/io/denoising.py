@@ -10,8 +10,9 @@ import numpy as np
 from shrinkwave import __version__, api
 from shrinkwave.io import storage
 from shrinkwave.io.convert import side_by_side, to_grid
-from shrinkwave.io.denoised import Denoised
+from shrinkwave.io.denoised import Denoised, noise_of
 from shrinkwave.io.documents import Bundle, Document, Grid, Table
+from shrinkwave.io.measures import measures, with_measures
 from shrinkwave.io.options import ReadOptions
 
 
@@ -22,6 +23,8 @@ def denoise(
     columns: Sequence[str] | None = None,
     x: str | None = None,
     by: str | None = None,
+    interval: float | None = None,
+    derivative: int | tuple[int, int] | None = None,
     **options: Any,
 ) -> Denoised:
     """Denoise the signals in a table or a grid, and leave the rest of it as it is.
@@ -41,6 +44,8 @@ def denoise(
         For an array, the spacing of its samples.
     by
         A column whose values tell separate recordings apart.
+    interval, derivative
+        A level such as 0.95, and an order or an order and an axis. A table gains columns, and arrays go in `beside`.
 
     Examples
     --------
@@ -66,6 +71,8 @@ def denoise(
     else:
         history = {"history": _history(options)}
         result = replace(result, document=replace(result.document, metadata=result.document.metadata | history))
+    if asked := measures(interval, derivative):
+        result = with_measures(result, asked)
     return replace(result, notes=(*document.notes, *result.notes))
 
 
@@ -104,6 +111,8 @@ def _denoise_grid(grid: Grid, options: dict[str, Any]) -> Denoised:
         options = options | {"axes": grid.axes, "channel_axis": grid.channel_axis}
     if np.size(options.get("axes")) == 1:  # one axis, or none that was named
         options = {"x": 1 / grid.rate if grid.rate else grid.x} | options
+    name = grid.metadata.get("name", "sound" if grid.rate else "data")
+    options = options | {"noise": noise_of(name, options)}
     active, notes = _active_channels(grid)
     values = grid.values if active is None else grid.values[active]
     mask = grid.mask if grid.mask is None or active is None else grid.mask[active]
@@ -113,9 +122,6 @@ def _denoise_grid(grid: Grid, options: dict[str, Any]) -> Denoised:
         whole = grid.values.astype(estimate.dtype)
         whole[_colours(grid)] = estimate
         estimate = whole
-    if values.ndim == len(fit.layout.space) == 2 and grid.dtype is None and options.get("axes") is None:
-        notes += ("It is taken for an image. If its rows are separate signals, pass --axes -1.",)
-    name = grid.metadata.get("name", "sound" if grid.rate else "data")
     x = {name: np.arange(len(values)) / grid.rate} if grid.rate else {} if grid.x is None else {name: grid.x}
     x_label = "time (s)" if grid.rate else grid.x_label
     return Denoised(replace(grid, values=estimate), {name: fit}, x, x_label, notes=notes)

@@ -10,7 +10,7 @@ import pandas as pd
 from shrinkwave import api
 from shrinkwave._native import threads
 from shrinkwave._types import Array
-from shrinkwave.io.denoised import Denoised
+from shrinkwave.io.denoised import Denoised, noise_of
 from shrinkwave.io.documents import Table
 from shrinkwave.io.tables import roles, traits
 from shrinkwave.io.tables.axis import positions
@@ -50,10 +50,14 @@ def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> 
     places = {group: None if found.axis is None else positions(found.axis[rows]) for group, rows in groups.items()}
     circles = {name: traits.circle(values) for name, values in data.items() if values.dtype.kind == "f"}
     tasks = [(name, group) for name in data for group, rows in groups.items() if np.isfinite(data[name][rows]).any()]
+    labels = {(name, group): f"{name} ({found.by} {group})" if found.by else name for name, group in tasks}
 
     def fit(task: tuple[str, Any]) -> Fit:
         name, group = task
-        values, noise = data[name][groups[group]], _noise(frame, found, name, groups[group], options)
+        values, noise = (
+            data[name][groups[group]],
+            _noise(frame, found, name, groups[group], noise_of(labels[task], options)),
+        )
         if circle := circles.get(name):
             values[np.isfinite(values)] = np.unwrap(values[np.isfinite(values)], period=circle[1])
         result: Fit = api.fit(values, x=places[group], **options | {"noise": noise})
@@ -63,7 +67,7 @@ def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> 
         done = threads.run(fit, tasks) if len(frame) <= _SHORT else [fit(task) for task in tasks]
     estimates, fits, x = {name: values.copy() for name, values in data.items()}, {}, {}
     for (name, group), result in zip(tasks, done, strict=True):
-        label = f"{name} ({found.by} {group})" if found.by else name
+        label = labels[name, group]
         fits[label], estimates[name][groups[group]] = result, result.estimate
         if found.axis is not None:
             x[label] = _for_plots(found.axis[groups[group]], frame[found.x])
@@ -73,12 +77,13 @@ def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> 
     notes += [f"The rows of each {found.by} are denoised apart."] * bool(found.by)
     if str(options.get("noise", "auto")) == "auto":
         notes += [f"{bars} gives the error bars of {name}." for name, bars in found.bars.items()]
-    return Denoised(_filled(table, pd.DataFrame(estimates, frame.index)), fits, x, found.x, found.passed, tuple(notes))
+    document = _filled(table, pd.DataFrame(estimates, frame.index))
+    cells = {label: (name, groups[group]) for (name, group), label in labels.items()}
+    return Denoised(document, fits, x, found.x, found.passed, tuple(notes), cells)
 
 
-def _noise(frame: pd.DataFrame, found: roles.Roles, name: str, rows: Array, options: dict[str, Any]) -> Any:
+def _noise(frame: pd.DataFrame, found: roles.Roles, name: str, rows: Array, noise: Any) -> Any:
     """A signal's noise. Error bars that the user names are exact, and those that were recognised are relative."""
-    noise = options.get("noise", "auto")
     if named := _error_bars(frame, noise):
         return _levels(frame[named])[rows]
     if isinstance(noise, str) and noise == "auto" and name in found.bars:
@@ -96,7 +101,7 @@ def _as_matrix(table: Table, signals: list[str], passed: dict[str, str], options
     values = _signals(table.frame[signals], options)
     if named := _error_bars(table.frame, options.get("noise")):
         options["noise"] = _levels(table.frame[named])[:, None]
-    fit = api.fit(values, **options)
+    fit = api.fit(values, **options | {"noise": noise_of("table", options)})
     notes = ["Each row is denoised as one signal."] * (len(options["axes"]) == 1)
     notes += _code_notes("The table", table.frame[signals], values)
     document = _filled(table, pd.DataFrame(fit.estimate, table.frame.index, signals))
