@@ -325,3 +325,17 @@ def test_scattered_points_are_no_series(rng):
     x, y = rng.random((2, N))
     with pytest.raises(ValueError, match=r"no column to denoise: x \(in no order"):
         denoise({"x": x, "y": y, "z": rng.normal(x + y, 0.1)})
+
+
+def test_a_far_dose_is_a_position_and_an_unknown_one_is_none(rng):
+    dose = rng.choice([0, 1, 2, 3, 4, 5, 6, 100], N).astype(float)
+    response = rng.normal(np.sqrt(dose), 0.1)
+    estimate = denoise({"dose": np.where(ROW == 7, np.nan, dose), "y": response}, x="dose").document.frame["y"]
+    assert estimate[7] == response[7]
+    assert error(estimate, np.sqrt(dose)) < 0.08
+
+
+@pytest.mark.parametrize(("scale", "dtype"), [(1e12, np.float32), (1e100, float), (1e-100, float)])
+def test_roles_do_not_depend_on_the_units(noisy, rng, scale, dtype):
+    columns = {"y": (scale * noisy).astype(dtype), "z": rng.normal(0, scale, N).astype(dtype)}
+    assert list(denoise({"t": ROW} | columns).fits) == ["y", "z"]

@@ -20,11 +20,11 @@ _CALENDAR = (12, 23, 24, 30, 31, 45, 50, 52, 55, 59, 365, 366, *range(2300, 2401
 _ROW_NUMBER = 2  # its rank as an axis
 
 
-def find_axis(frame: pd.DataFrame, readings: dict[str, Array], free: list[str], spare: bool) -> str | None:
+def find_axis(frame: pd.DataFrame, readings: dict[str, Array], free: set[str], spare: bool) -> str | None:
     """The likeliest axis: dates, then, with numbers to `spare`, an ordered column by its name or its place."""
-    for name in free:
-        if name not in readings and dates.holds_dates(frame[name]) and frame[name].ne(frame[name].iloc[0]).any():
-            return name
+    for name in frame.columns.difference(list(readings), sort=False):
+        if name in free and dates.holds_dates(frame[name]) and frame[name].ne(frame[name].iloc[0]).any():
+            return str(name)
     ranks: dict[str, int] = {}
     held = False
     for position, (name, values) in enumerate(readings.items()):
@@ -56,7 +56,7 @@ def _is_calendar(values: Array) -> bool:
     return np.nanmax(values) in _CALENDAR and traits.is_whole(values) and not traits.is_one_way(values, 0)
 
 
-def _unsorted_axis(readings: dict[str, Array], free: list[str]) -> str | None:
+def _unsorted_axis(readings: dict[str, Array], free: set[str]) -> str | None:
     """A shuffled column, such as a dose, that sorts others into order, and among them all that are scattered."""
     shuffled = {name: values for name, values in readings.items() if traits.is_shuffled(values)}
     scattered = [name for name, values in shuffled.items() if traits.is_scattered(values)]
@@ -72,7 +72,7 @@ def axis_values(frame: pd.DataFrame, x: str) -> Array:
     """The axis as numbers, which for dates are seconds."""
     if frame[x].dtype.kind in "iuf":
         compact = dates.holds_compact_dates(frame[x])
-        return dates.to_seconds(frame[x]) if compact else traits.without_codes(traits.numbers(frame[x]))
+        return dates.to_seconds(frame[x]) if compact else traits.without_codes(traits.numbers(frame[x]), np.inf)
     if not dates.holds_dates(frame[x]):
         raise ValueError(f"--x {x!r} holds neither numbers nor dates. Pass --by to group the rows by it.")
     clocks = (name for name in frame if name != x and dates.holds_clock(frame[name]))
@@ -93,7 +93,6 @@ def positions(axis: Array) -> Array | None:
     steps = np.abs(np.diff(axis))
     tick = np.median(steps[steps > 0])
     if np.mean(steps == 0) > 0.2 and tick < 1.5 * steps[steps > 0].min():
-        return np.asarray(
-            np.cumsum(np.r_[0, tick * np.mean(steps > 0) + np.where(steps > 1.5 * tick, steps - tick, 0)])
-        )
+        gaps = np.where(steps > 1.5 * tick, steps - tick, 0)
+        return np.cumulative_sum(tick * np.mean(steps > 0) + gaps, include_initial=True)
     return axis if is_monotonic(axis) else distances(axis)

@@ -43,8 +43,8 @@ def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> 
     frame = table.frame
     data = {name: _signals(frame[[name]], options)[:, 0] for name in found.signals}
     notes = [note for name, values in data.items() for note in _code_notes(name, frame[name], values)]
-    if found.x in table.typed:  # a word in place of the position makes the row a marker, such as "Scan 2"
-        marked = frame.index.isin(table.typed[found.x].index) & frame[found.x].isna()
+    if found.axis is not None and (found.x in table.typed or not traits.is_ordered(found.axis)):
+        marked = np.isnan(found.axis)  # a marker such as "Scan 2", or a row whose place cannot be told
         data = {name: np.where(marked, np.nan, values) for name, values in data.items()}
     groups = frame.groupby(found.by, dropna=False, sort=False).indices if found.by else {"": np.arange(len(frame))}
     places = {group: None if found.axis is None else positions(found.axis[rows]) for group, rows in groups.items()}
@@ -118,7 +118,7 @@ def _error_bars(frame: pd.DataFrame, noise: object) -> str | None:
 def _levels(column: pd.Series) -> Array:
     if column.dtype.kind not in "iuf" or not (column > 0).any():
         raise ValueError(f"--noise {column.name!r} must be a column of standard deviations.")
-    levels = pd.Series(traits.without_codes(traits.numbers(column)))
+    levels = pd.Series(traits.without_codes(traits.numbers(column), np.inf))
     return traits.numbers(levels.where((levels > 0) & np.isfinite(levels)).ffill().bfill())
 
 

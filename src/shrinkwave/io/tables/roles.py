@@ -37,20 +37,24 @@ class Roles:
     by: str | None
 
 
+@np.errstate(over="ignore", invalid="ignore")  # the moments of huge numbers fail each test
 def assign(table: Table, columns: Sequence[str] | None, x: str | None, by: str | None, noise: str | None) -> Roles:
     """Recognise what the user did not say. A column that is in doubt is no signal."""
     frame = table.frame
     chosen = None if columns is None else find_all(frame, columns, "--columns")
     by = by and find(frame, by, "--by")
-    free = [name for name in frame if name not in (by, noise, *(chosen or ()))]
+    free = set(frame) - {by, noise, *(chosen or ())}
     readings = _readings(frame.drop(columns=by or []))
     if x is None:
         x = find_axis(frame, readings, free, spare=len(readings) > 1)
     else:
         x = None if x.lower() == "none" and x not in frame else find(frame, x, "--x")
     axis = None if x is None else axis_values(frame, x)
-    bars = _find_bars(readings, [name for name in free if name != x])
-    reasons = {name: "error bars" if name in bars else _reason(table, name, readings, x) for name in free if name != x}
+    free.discard(x)
+    bars = _find_bars(readings, free)
+    reasons = {
+        name: "error bars" if name in bars else _reason(table, name, readings, x) for name in frame if name in free
+    }
     if x is None and [*reasons.values()].count("in no order") > 1:  # scattered points, such as x, y and height
         reasons |= {name: "in no order" for name in readings if traits.is_shuffled(readings[name])}
     signals = chosen or [name for name, reason in reasons.items() if not reason] or _last_resort(frame, reasons)
@@ -78,14 +82,15 @@ def along_rows(table: Table) -> dict[str, float]:
     if len(places) < _WIDE or not is_monotonic(values):
         return {}
     counted = traits.is_row_number(values - values[0]) and values[0] <= 2
-    if len(frame) < _WIDE or (counted and len(places) <= len(frame)):
-        return {} if counted and len(places) <= len(frame) else places
+    if counted and len(places) <= len(frame):
+        return {}
+    if len(frame) < _WIDE:
+        return places
     lead = frame.iloc[:, : frame.columns.get_loc(next(iter(places))) + 3 * counted]
     readings = _readings(lead)
-    places = dict(
-        dropwhile(lambda item: item[0] in readings and traits.is_noiseless(readings[item[0]]), places.items())
-    )
-    x = find_axis(frame, readings, list(lead), spare=True)
+    margin = {name for name in readings if traits.is_noiseless(readings[name])}
+    places = dict(dropwhile(lambda item: item[0] in margin, places.items()))
+    x = find_axis(frame, readings, set(lead), spare=True)
     if x is None or traits.is_row_number(axis := axis_values(frame, x)) or len(np.unique(axis)) < len(axis):
         return places
     down, along = (np.nanmean(np.abs(np.diff(traits.numbers(frame[list(places)]), axis=side))) for side in (0, 1))
@@ -116,10 +121,10 @@ def find_all(frame: pd.DataFrame, wanted: Sequence[str], option: str) -> list[st
 def _readings(frame: pd.DataFrame) -> dict[str, Array]:
     """The columns of real numbers that have any, without their missing-value codes."""
     real = {name: column for name, column in frame.items() if column.dtype.kind in "iuf" and column.count()}
-    return {name: traits.without_codes(traits.numbers(column)) for name, column in real.items()}
+    return {name: traits.without_codes(traits.numbers(column).astype(float)) for name, column in real.items()}
 
 
-def _find_bars(readings: dict[str, Array], free: list[str]) -> dict[str, str | None]:
+def _find_bars(readings: dict[str, Array], free: set[str]) -> dict[str, str | None]:
     """The columns of error bars, each with the column that it belongs to, if that is plain."""
     bars: dict[str, str | None] = {}
     names = list(readings)

@@ -22,7 +22,10 @@ def numbers(cells: pd.Series | pd.DataFrame) -> Array:
 
 
 def without_codes(values: Array, repeats: float = 3) -> Array:
-    """NaN in place of the codes for a missing reading, which lie apart from the readings, however common they are."""
+    """NaN in place of the codes for a missing reading, which lie apart from the readings, however common they are.
+
+    A number that is not spelled like a code must occur `repeats` times.
+    """
     levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     codes = [level for level in {*levels[:3], *levels[-3:]} if _CODE.fullmatch(f"{level:.7g}")]
     readings = values[np.isfinite(values) & ~np.isin(values, codes)]
