@@ -306,6 +306,11 @@ def test_uneven_steps_are_positions(rng):
     np.testing.assert_array_equal(denoise({"t": t, "y": y}).document.frame["y"], sw.denoise(y, "fast", x=t))
 
 
+def test_a_few_blanks_in_an_even_axis_change_nothing(noisy):
+    frame = denoise({"t": np.where(ROW % 133, ROW, np.nan), "y": noisy}).document.frame
+    np.testing.assert_array_equal(frame["y"], sw.denoise(noisy, "fast"))
+
+
 def test_rows_that_share_a_tick_of_the_clock_keep_their_order(rng):
     tone = np.sin(ROW / 2)
     assert error(denoise({"time": ROW // 10, "y": rng.normal(tone, 0.1)}).document.frame["y"], tone) < 0.07

@@ -87,7 +87,9 @@ def positions(axis: Array) -> Array | None:
     known = np.flatnonzero(np.isfinite(axis))
     if not traits.steps_of(axis).any():
         return None
-    axis = np.interp(np.arange(len(axis)), known, axis[known]) if len(known) < len(axis) else axis
+    if len(known) < len(axis):  # the usual step carries the axis on past its known ends
+        line = np.median(traits.steps_of(axis)) * np.arange(len(axis))
+        axis = np.where(np.isfinite(axis), axis, line + np.interp(np.arange(len(axis)), known, (axis - line)[known]))
     if not traits.is_ordered(axis):
         return axis
     steps = np.abs(np.diff(axis))
