@@ -148,6 +148,8 @@ def _draft(name: str, document: Document, path: Path) -> Sequence[str] | None:
 def _lost(document: Document, format: str) -> list[str]:
     """What a new file of this format will not say of the document."""
     lost = list(document.metadata.get("extras", ()))
+    if isinstance(document, Table) and format not in ("delimited", "excel", "parquet"):
+        lost += [f"the line {line!r}" for line in document.preamble]
     lost += [f"the {tag}" for tag in document.metadata.get("tags", ()) if format not in formats.PICTURES]
     for grid in grids(document).values():
         lost += [f"that {code:g} marks a missing sample" for code in grid.codes[:1]]
