@@ -145,6 +145,12 @@ def test_fits_images(dtype, kind, stored):
         assert after[-1].data.tolist() == [[1, 1], [1, 1]]
 
 
+def test_fits_numbers_of_64_unsigned_bits():
+    fits.writeto("in.fits", PICTURE.astype("u8"))
+    there_and_back("in.fits")
+    np.testing.assert_allclose(fits.getdata("out.fits"), denoised(PICTURE), atol=0.5)
+
+
 ARROW_COLUMNS = {
     "id": pa.array([None, *range(2**64 - ROWS + 1, 2**64)], pa.uint64()),
     "small": pa.array([None, 1] * (ROWS // 2), pa.int32()),
@@ -178,6 +184,15 @@ def test_parquet(others, dtype, compression):
     written = pd.read_parquet("out.parquet", columns=["y"])["y"]
     assert written.index[0] == 400
     np.testing.assert_array_equal(written, result.frame["y"])
+
+
+def test_sparks_timestamps_do_not_wrap():
+    ends = pa.array([datetime.datetime(9999, 12, 31)] * ROWS)
+    table = pa.table({"y": SIGNAL, "end": ends, "fine": ARROW_COLUMNS["when"]})
+    pq.write_table(table, "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    there_and_back("in.parquet", columns="y")
+    assert pq.read_table("out.parquet", coerce_int96_timestamp_unit="us")["end"].to_pylist() == ends.to_pylist()
+    assert pq.read_table("out.parquet")["fine"].cast("int64").to_pylist() == list(range(ROWS))
 
 
 FIELDS = {
@@ -345,6 +360,15 @@ def test_no_estimate_is_stored_as_a_code(dtype, codes, estimates):
 def test_a_code_that_the_new_type_cannot_hold_is_refused():
     with pytest.raises(ValueError, match="-9999 marks"):
         io.write(io.Grid(np.array([-9999.0, 3]), blank=-9999), "out.npy", dtype="uint8")
+
+
+def test_floats_that_gdal_differenced_as_whole_numbers():
+    tifffile.imwrite("in.tif", PICTURE.astype("f4").view("i4"), compression="zlib", predictor=True, metadata=None)
+    with tifffile.TiffFile("in.tif", mode="r+b") as file:
+        file.pages.first.tags["SampleFormat"].overwrite(3)
+    grid, _ = there_and_back("in.tif")
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), grid.values)
+    assert abs(grid.values - PICTURE).mean() < 5
 
 
 def test_overviews_come_from_the_result_and_a_mask_is_heeded():

@@ -9,20 +9,21 @@ from shrinkwave._types import Shape
 
 _LETTERS = {
     "S": ("rgb", "rgba", "color", "colour"),
+    "X": ("space", "x", "y", "z", "lat", "lon", "latitude", "longitude"),
     "C": ("c", "ch", "channel", "channels", "band", "bands", "lead", "station", "member", "ensemble", "realization"),
 }
 
 
 def letters(names: Sequence[Any]) -> str:
-    """Named dimensions in TIFF's letters: S for a pixel's colours, C for separate channels, and Q for the rest."""
+    """Dimensions in TIFF's letters: S for colours, C for separate channels, X for space, Q for the rest."""
     return "".join(next((key for key, known in _LETTERS.items() if str(name).lower() in known), "Q") for name in names)
 
 
 def roles(letters: str) -> dict[str, Any]:
     """A grid's `axes` and `channel_axis`. Channels, and times beside depths, are separate pictures."""
     space = [index for index, letter in enumerate(letters) if letter not in "SC"][-3:]
-    evident = not space or (len(space) <= 2 and len(space) + ("S" in letters) == len(letters))
-    return {"axes": None if evident else tuple(space), "channel_axis": letters.find("S") if "S" in letters else None}
+    unknown = not space or letters in ("Q", "QQ", "QQQ")  # the denoiser then tells from the data
+    return {"axes": None if unknown else tuple(space), "channel_axis": letters.find("S") if "S" in letters else None}
 
 
 def reduced(values: Any, shape: Shape) -> Any:

@@ -109,7 +109,7 @@ def _denoise_bundle(bundle: Bundle, columns: Sequence[str] | None, options: dict
 def _denoise_grid(grid: Grid, options: dict[str, Any]) -> Denoised:
     if "axes" not in options and "channel_axis" not in options:
         options = options | {"axes": grid.axes, "channel_axis": grid.channel_axis}
-    if np.size(options.get("axes")) == 1:  # one axis, or none that was named
+    if np.size(options.get("axes") or 0) == 1:  # one axis, or none that was named
         options = {"x": 1 / grid.rate if grid.rate else grid.x} | options
     name = grid.metadata.get("name", "sound" if grid.rate else "data")
     options = options | {"noise": noise_of(name, options)}

@@ -17,6 +17,7 @@ def picture(values: Array, image: Image.Image, extras: list[str], notes: tuple[s
     return Grid(
         values,
         dtype=values.dtype,
+        axes=(0, 1),
         channel_axis=2 if channels else None,
         alpha=channels in (2, 4),
         notes=notes,

@@ -44,6 +44,8 @@ def with_missing(estimate: Any, values: Any, codes: Codes, mask: Any = None) -> 
 
 def unpack(raw: Array, scale: float = 1, zero: float = 0, codes: Codes = ()) -> Array:
     """Stored numbers as measurements, with NaN for the codes."""
+    if _is_unsigned(raw, scale, zero):
+        return unpack(_flipped(raw, "u"), codes=tuple(code + int(zero) for code in codes))
     values = without_missing(raw.astype(raw.dtype.newbyteorder("=")), tuple(code for code in codes if code in raw))
     return np.asarray(
         values if (scale, zero) == (1, 0) else values.astype(np.result_type(values, float)) * scale + zero
@@ -52,6 +54,8 @@ def unpack(raw: Array, scale: float = 1, zero: float = 0, codes: Codes = ()) -> 
 
 def pack(values: Array, raw: Array, scale: float = 1, zero: float = 0, codes: Codes = ()) -> Array:
     """The inverse of `unpack`. Samples that have not changed keep the very numbers that they had in `raw`."""
+    if _is_unsigned(raw, scale, zero):
+        return _flipped(pack(values, _flipped(raw, "u"), codes=tuple(code + int(zero) for code in codes)), "i")
     former, values, packed = unpack(raw, scale, zero, codes), np.asarray(values).reshape(raw.shape), raw.copy()
     changed = (values != former) & ~(np.isnan(values) & np.isnan(former))
     new = values[changed]
@@ -74,6 +78,17 @@ def cast(values: Any, dtype: Any, codes: Codes = ()) -> Any:
     if hasattr(values, "map_blocks"):
         return values.map_blocks(_narrow, dtype, codes, dtype=dtype)
     return _narrow(values, dtype, codes)
+
+
+def _is_unsigned(raw: Array, scale: float, zero: float) -> bool:
+    """FITS stores unsigned numbers as signed ones less half their range, which a double cannot add to 64 bits."""
+    return raw.dtype.kind == "i" and (scale, zero) == (1, 2 ** (8 * raw.itemsize - 1))
+
+
+def _flipped(raw: Array, kind: str) -> Array:
+    """Whole numbers with their highest bit flipped, as signed or unsigned ones in the same byte order."""
+    bits = raw.astype(f"u{raw.itemsize}") ^ 2 ** (8 * raw.itemsize - 1)
+    return np.asarray(bits).astype(f"{raw.dtype.str[0]}{kind}{raw.itemsize}")
 
 
 def _narrow(values: Array, dtype: np.dtype[Any], codes: Codes) -> Array:

@@ -163,7 +163,11 @@ def _put(cell: Any, value: Any) -> Any:
 
 
 def _storable(value: Any) -> Any:
-    if not pd.api.types.is_scalar(value) or isinstance(value, str | bytes) or getattr(value, "tzinfo", None):
+    if (
+        not pd.api.types.is_scalar(value)
+        or isinstance(value, str | bytes | complex | pd.Period | pd.Interval)
+        or getattr(value, "tzinfo", None)
+    ):
         return ILLEGAL_CHARACTERS_RE.sub(" ", str(value))
     if pd.isna(value):
         return None

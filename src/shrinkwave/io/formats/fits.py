@@ -110,9 +110,8 @@ def _image_storage(hdu: Any) -> tuple[float, float, Codes]:
 
 def _image(hdu: Any) -> Grid:
     values, storage = unpack(hdu.data, *_image_storage(hdu)), _image_storage(hdu)
-    if storage == (1, 2**15, ()) and hdu.data.dtype.char == "h":  # how FITS stores unsigned numbers
-        return Grid(values.astype(np.uint16), dtype=np.dtype(np.uint16))
-    return Grid(values, dtype=values.dtype if storage == (1, 0, ()) else None)
+    exact = storage == (1, 0, ()) or (values.dtype.kind == "u" and not storage[2])
+    return Grid(values, dtype=values.dtype if exact else None)
 
 
 def _refilled_image(hdu: Any, header: Any, grid: Grid) -> tuple[Any, bytes]:
@@ -156,9 +155,7 @@ def _table(hdu: Any) -> Table:
             fields[column.name] = np.asarray(hdu.data[column.name])
         else:
             raw, scale, zero, codes = _column(hdu, column)
-            whole = raw.dtype.kind in "iu" and scale == 1 and zero in (0, 2 ** (8 * raw.itemsize - 1))
-            values = hdu.data[column.name] if whole else unpack(raw, scale, zero)
-            fields[column.name] = np.ma.array(values, mask=np.isin(raw, codes))
+            fields[column.name] = np.ma.array(unpack(raw, scale, zero), mask=np.isin(raw, codes))
     return from_fields(fields, len(hdu.data))
 
 

@@ -22,8 +22,7 @@ _NESTED_COST = 8  # each value in a list or a map becomes a Python object
 
 def read(path: Path, options: ReadOptions) -> Table:
     _admit(path, options)
-    with pq.ParquetFile(path) as file:
-        stored = file.read()
+    stored = _load(path)
     columns = dict(zip(_names(stored), map(_series, stored.columns), strict=True))
     for index in reversed((stored.schema.pandas_metadata or {}).get("index_columns", [])):
         if isinstance(index, str) and index in stored.column_names:
@@ -53,7 +52,7 @@ def write(document: Document, path: Path) -> None:
 
 def patch(table: Table, source: Source, path: Path) -> None:
     with pq.ParquetFile(pa.BufferReader(source.content)) as file:
-        stored, chunks, schema = file.read(), _chunks(file.metadata), file.schema
+        stored, chunks, schema = _load(pa.BufferReader(source.content)), _chunks(file.metadata), file.schema
         rows = file.metadata.row_group(0).num_rows
     names, described = _names(stored), stored.schema.pandas_metadata
     for name, column in source.changes(table).items():
@@ -82,6 +81,20 @@ def patch(table: Table, source: Source, path: Path) -> None:
 
 def check(path: Path) -> None:
     pq.read_metadata(path)  # it is written last
+
+
+def _load(source: Any) -> pa.Table:
+    """Spark's old timestamps reach the year 9999, and wrap round if they are read as nanoseconds."""
+    with pq.ParquetFile(source) as file:
+        fine = file.read()
+        if not any(column.physical_type == "INT96" for column in file.schema):
+            return fine
+    with pq.ParquetFile(source, coerce_int96_timestamp_unit="us") as file:
+        coarse = file.read()
+    for index, column in enumerate(coarse.columns):
+        if column.type != fine[index].type and not fine[index].cast(column.type, safe=False).equals(column):
+            fine = fine.set_column(index, coarse.field(index), column)
+    return fine
 
 
 def _admit(path: Path, options: ReadOptions) -> None:

@@ -238,7 +238,9 @@ def _refill(file: Any, series: list[Any], values: Array, grid: Grid) -> list[str
         file.filehandle.seek(edition)
         file.filehandle.write(b"INCOMPATIBLE_EDITION=YES\n")
     notes = ["Its thumbnails are not denoised."] * (len(small) > len(alike) * (len(series) == 1))
-    return notes + dropped(["its lossy compression, for deflate"] * (tiff_pages.compression(page) != page.compression))
+    return notes + dropped(
+        [f"its {page.compression.name} compression, for deflate"] * (tiff_pages.compression(page) != page.compression)
+    )
 
 
 def _rename(path: Path) -> None:

@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 import tifffile
-from tifffile import COMPRESSION, DATATYPE, PHOTOMETRIC
+from tifffile import COMPRESSION, DATATYPE, PHOTOMETRIC, PREDICTOR
 
 from shrinkwave._types import Array
 
@@ -49,9 +49,10 @@ def _refill_page(page: Any, pixels: Array) -> None:
 
 def _segments(page: Any, pixels: Array) -> list[bytes]:
     """The strips or tiles of a page with these pixels and the same layout."""
+    differenced = page.predictor == PREDICTOR.HORIZONTAL and pixels.dtype.kind == "f"  # GDAL does it to their bits
     tifffile.imwrite(
         encoded := io.BytesIO(),
-        pixels,
+        pixels.view(f"u{pixels.itemsize}") if differenced else pixels,
         byteorder=page.parent.byteorder,
         photometric="minisblack",
         planarconfig=page.planarconfig if page.samplesperpixel > 1 else None,
