@@ -118,10 +118,9 @@ def read_variables(variables: dict[str, Variable], options: ReadOptions) -> Docu
 
 
 def with_history(former: Any, line: str) -> str:
-    """A history attribute with one more line."""
-    return "\n".join(
-        filter(None, [former.decode(errors="replace") if isinstance(former, bytes) else str(former), line])
-    )
+    """A history attribute, which may be a list of lines, with one more."""
+    lines = [each.decode(errors="replace") if isinstance(each, bytes) else str(each) for each in np.ravel(former)]
+    return "\n".join(filter(None, [*lines, line]))
 
 
 def _is_axis(name: str, variable: Variable) -> bool:
