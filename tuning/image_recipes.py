@@ -19,7 +19,6 @@ from scipy import fft
 
 from shrinkwave._native import threads
 from shrinkwave.methods.images import recipes
-from shrinkwave.methods.images.blocks import Blocks
 from shrinkwave.methods.images.channels import PrincipalComponents
 from shrinkwave.methods.images.coarse import CoarseScales
 from shrinkwave.methods.images.noisy import Average
@@ -28,23 +27,22 @@ from shrinkwave.transforms.sliding_blocks import fit_block
 
 LADDERS = {
     2: {"samples": [9, 16, 30, 36, 49, 56, 64, 81, 100, 121, 144, 256]},
-    3: {"samples": [8, 18, 27, 36, 48, 64, 80, 100, 125, 216]},
+    3: {"samples": [8, 18, 27, 36, 48, 64, 80, 100, 125, 216, 343]},
 }
 for ladder in LADDERS.values():
     ladder |= {
         "count": [8, 16, 24, 32, 40, 48, 64, 96, 128],
         "overlap": [0, 1, 2, 3, 4, 5],
-        "candidates": [144, 256, 400, 672, 1056, 1600, 2352],
-        "stride": [1, 2, 3, 4],
+        "candidates": [80, 144, 256, 400, 672, 1056, 1600, 2352],
         "feedback": [0.0, 0.2, 0.4, 0.6, 1.0],
         "nearness": [0.003, 0.01, 0.03, 0.1],
         "taper": [0.0, 1.0, 2.0, 3.0, 4.0],
-        "threshold": [0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5, 1.7, 2.0, 2.2, 2.4, 2.55, 2.7, 2.9, 3.2, 3.5],
+        "threshold": [0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.35, 1.5, 1.7, 2.0],
         "ridge": [0.1, 0.25, 0.5, 1.0],
-        "detail": [0.02, 0.04, 0.1, 0.25, 0.6, 1.5],
+        "detail": [0.04, 0.1, 0.25, 0.6, 1.5],
     }
 # The decibels that a thousand operations for each sample must earn. They are set by the targets for speed.
-PRICES = {("auto", 2): 0.0025, ("auto", 3): 0.003, ("fast", 2): 0.015, ("fast", 3): 0.015}
+PRICES = {("auto", 2): 0.0025, ("auto", 3): 0.003, ("fast", 2): 0.03, ("fast", 3): 0.03}
 LEAST_GAIN = 0.002  # in decibels: less is chance
 FLOOR = 0.02  # of the noise's variance, added to each error, so that nearly blank pictures do not outweigh the rest
 
@@ -102,7 +100,7 @@ def photographed(rng):
     wall = np.clip(8 * (pictures.smooth_field(rng, shape, 25) + rng.uniform(-1, 0.5)), 0, 1)
     frames = instruments.develop(rng, (picture + wall * (picture[:, :1, :1] - picture)).astype("f4"))
     clean, first, second = instruments.mixed(instruments.OPPONENT, frames)
-    return misjudged(rng, clean, (first - second) / 2**0.5, bias=-0.3)
+    return misjudged(rng, clean, (first - second) / 2**0.5, bias=-0.2)
 
 
 def draw_cases(axes, noise, seed):
@@ -117,7 +115,7 @@ def draw_cases(axes, noise, seed):
     if noise == "white":
         cases = [in_white_noise(rng, clean[None], sigma) for clean, sigma in zip(greys, 3 * sigmas, strict=True)]
         return [*cases, in_white_noise(rng, pictures.photograph(rng, (96, 96), 3), 25)]
-    return [in_filtered_noise(rng, clean) for clean in greys[7:10]] + [photographed(rng) for _ in range(7)]
+    return [in_filtered_noise(rng, clean) for clean in greys[4:10]] + [photographed(rng) for _ in range(4)]
 
 
 def work(row, axes, noise):
@@ -129,8 +127,6 @@ def work(row, axes, noise):
     if isinstance(row, CoarseScales):
         return 1 + work(row.passes, axes, noise) / (2**axes - 1)
     frame = row.frame
-    if isinstance(frame, Blocks):
-        return 0.3 + 0.05 * frame.samples / frame.stride ** (axes - 1)
     patch = fit_block((100,) * axes, frame.samples)
     size, other = (frame.count, math.prod(patch))[:: 1 if frame.mix_patches else -1]
     solving = size * -(-size // 8) * 8 * (2 * other + size * (1 if noise == "white" else 2)) + 40 * size * other

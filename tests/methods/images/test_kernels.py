@@ -1,20 +1,16 @@
 """The compiled frames against their formulas."""
 
-import itertools
 from functools import reduce
 
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import dctn, idctn
 
 import shrinkwave as sw
 from shrinkwave._native import threads
-from shrinkwave.methods.images.blocks import Blocks
 from shrinkwave.methods.images.groups import Groups
 from shrinkwave.methods.images.matching import Search
 from shrinkwave.methods.images.noisy import NoisyImage
-from shrinkwave.methods.images.recipes import RULE
 from shrinkwave.shrinkers import Stein, Thresholded, Wiener
 
 
@@ -30,24 +26,6 @@ def in_unit_noise(values, correlation=None):
 
 def kaiser(shape, taper):
     return reduce(np.multiply.outer, [np.kaiser(side, taper) for side in shape])
-
-
-@pytest.mark.parametrize("shape", [(13, 41), (7, 8, 9)])
-@pytest.mark.parametrize(("stride", "taper"), [(1, 0.0), (2, 2.0)])
-def test_blocks_average_the_shrunk_cosine_transforms(rng, shape, stride, taper):
-    image = in_unit_noise(3 * rng.normal(size=shape))
-    block = image.block(27)
-    lasts = np.subtract(shape, block)
-    sums, weights = np.zeros(shape), np.zeros(shape)
-    for corner in itertools.product(*({*range(0, last, stride), last} for last in lasts[:-1]), range(lasts[-1] + 1)):
-        window = tuple(map(slice, corner, np.add(corner, block)))
-        coefficients = dctn(image.values[0][window], norm="ortho")
-        gains = sw.shrink(coefficients, 2.5, RULE) / coefficients
-        gains.flat[0] = 1
-        sums[window] += kaiser(block, taper) * idctn(gains * coefficients, norm="ortho") / np.sum(gains**2)
-        weights[window] += kaiser(block, taper) / np.sum(gains**2)
-    estimate = Blocks(27, stride, taper).shrink(image, Thresholded(RULE, 2.5), image.values)
-    np.testing.assert_allclose(estimate[0], sums / weights, atol=1e-4)
 
 
 def test_the_search_finds_the_nearest_patches(rng):
@@ -68,7 +46,7 @@ def test_the_search_finds_the_nearest_patches(rng):
 def test_groups_shrink_their_singular_values(rng, shrinker, mix_patches, correlation, samples, count):
     pilot = rng.normal(size=(30, 37)).astype(np.float32)
     image = in_unit_noise(pilot + rng.normal(size=pilot.shape), correlation)
-    shape = image.block(samples)
+    shape = image.patch(samples)
     search = Search(pilot[None], shape, np.subtract(shape, 1), 300, count, 0.01)
     sums, weights = np.zeros(pilot.shape), np.zeros(pilot.shape)
     for group in search.groups(0, len(search.references)):
@@ -95,4 +73,4 @@ def test_groups_shrink_their_singular_values(rng, shrinker, mix_patches, correla
 def test_groups_refuse_a_rule(rng):
     image = in_unit_noise(rng.normal(size=(20, 20)))
     with pytest.raises(TypeError, match="Wiener or the Stein"):
-        Groups(16, 8, 0, 100).shrink(image, Thresholded(RULE, 2.5), image.values)
+        Groups(16, 8, 0, 100).shrink(image, Thresholded(sw.rules.Soft(), 2.5), image.values)

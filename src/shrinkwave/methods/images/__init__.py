@@ -5,5 +5,5 @@ from shrinkwave.methods.images.method import ImageMethod
 
 __all__ = ["AUTO", "FAST"]
 
-FAST = ImageMethod("shrinkage of sliding cosine blocks", recipes.FAST)
+FAST = ImageMethod("quick Wiener shrinkage of groups of similar patches", recipes.FAST)
 AUTO = ImageMethod("Wiener shrinkage of groups of similar patches", recipes.AUTO)

@@ -34,7 +34,6 @@ class PrincipalComponents:
         self._axes = _principal_axes(scaled)
         components, variances = np.dot(self._axes, scaled), np.dot(self._axes**2, variances)
         components -= components.mean(axis=1, keepdims=True)
-        variances *= _overfit(components, variances)
         dtype = np.float32 if np.ptp(components) <= _SINGLE_RANGE * math.sqrt(variances.min()) else np.float64
         components, variances = components.reshape(tile.shape), variances.reshape(level.shape)
         self.image = NoisyImage(components.astype(dtype), variances.astype(dtype), _mixed(noise, self._axes))
@@ -51,16 +50,6 @@ def _middles(rows: Array) -> Array:
     probes = rows[:, :: rows.shape[1] // _PROBES | 1]
     middle = probes.shape[1] // 2
     return np.partition(probes, middle, axis=1)[:, middle : middle + 1]
-
-
-def _overfit(components: Array, variances: Array) -> Array:
-    """How much the choice of axes has swollen the noise of each component that is no more than noise.
-
-    With many channels and few samples, noise alone spreads the principal variances up to the Marchenko–Pastur edge.
-    """
-    powers = components.var(axis=1, keepdims=True) / variances.mean(axis=1, keepdims=True)
-    edge = (1 + math.sqrt((len(components) - 1) / components.shape[1])) ** 2
-    return np.where(powers < edge, np.maximum(powers, 1.0), 1.0)
 
 
 def _mixed(noise: NoiseField, axes: Array) -> Array | None:

@@ -1,4 +1,4 @@
-"""Take the lowest frequencies from denoised smaller copies, since a block or a patch cannot see them.
+"""Take the lowest frequencies from denoised smaller copies, since a patch cannot see them.
 
 This is the multiscale scheme of Facciolo, Pierazzo and Morel (2017), applied only where the image is smooth.
 """
@@ -10,7 +10,7 @@ import numpy as np
 from shrinkwave._types import Array
 from shrinkwave.methods.images.noisy import NoisyImage, Pass, run_passes, smooth
 
-_SHORTEST = 24  # a shorter axis is not halved: a block would span what is left of it
+_SHORTEST = 24  # a shorter axis is not halved: a patch would span what is left of it
 _LEAK = 1.5  # in standard deviations: the change of which half is taken
 _DETAIL_SMOOTHINGS = 2  # more count coarser structure as detail
 _ENERGY_SMOOTHINGS = 3  # more keep the correction further from an edge

@@ -32,7 +32,7 @@ class Groups:
         How many patches around a reference are compared with it.
     mix_patches
         Whether a patch is estimated from the group's other patches, or from its own samples. Alternating the two lets
-        each remove what the other leaves. Correlated noise always takes the second.
+        each remove what the other leaves. The first takes the noise to be white.
     feedback
         The share of the residual that is put back into the pilot for matching. It restores lost detail, and misleads.
     nearness
@@ -52,17 +52,19 @@ class Groups:
 
     def shrink(self, data: NoisyImage, shrinker: Shrinker, pilot: Array) -> Array:
         """See `Frame.shrink`."""
-        shape, dtype = data.block(self.samples), data.values.dtype
+        shape, dtype = data.patch(self.samples), data.values.dtype
         guide = pilot[:_MATCHED_COMPONENTS]
         if self.feedback:
             guide = guide + self.feedback * (data.values[: len(guide)] - guide)
         strides = tuple(max(2, side - self.overlap) for side in shape)
         search = Search(guide, shape, strides, self.candidates, self.count, self.nearness)
         patch = _patch(shape, data.space, self.taper, dtype)
-        plan = _filter(shrinker, self.mix_patches and data.correlation is None)
-        covariances = np.empty((len(pilot), 0)) if data.correlation is None else _within_patch(data.correlation, shape)
-        covariances = covariances.astype(dtype)
-        images = flattened(data.values), flattened(pilot), flattened(data.block_variance(shape))
+        plan = _filter(shrinker, self.mix_patches)
+        covariances = np.empty((len(pilot), 0), dtype)
+        if data.correlation is not None and not self.mix_patches:
+            covariances = _within_patch(data.correlation, shape).astype(dtype)
+        images = flattened(data.values), flattened(pilot), flattened(data.patch_variance(shape))
+        size = search.count if self.mix_patches else max(search.count, patch.samples)
         extent = flat_offsets([np.array([side - 1]) for side in shape], data.space).item() + 1 + SLACK
 
         def sum_noise(first: int, stop: int) -> tuple[int, Array]:
@@ -70,7 +72,7 @@ class Groups:
             start = groups.min()
             groups -= start
             sums = np.zeros((2, len(pilot), groups.max() + extent), dtype)
-            work = workspace(MATRICES, padded(max(search.count, patch.samples)) ** 2 + LANES, sums)
+            work = workspace(MATRICES, padded(size) * padded(max(search.count, patch.samples)) + LANES, sums)
             for c, covariance in enumerate(covariances):
                 noisy, model, variance = (image[c, start:] for image in images)
                 sum_noise_of_groups(noisy, model, variance, groups, patch, plan, covariance, work, *sums[:, c])

@@ -10,7 +10,7 @@ from shrinkwave._types import Array, Shape
 from shrinkwave.methods.base import Outcome
 from shrinkwave.methods.images.channels import PrincipalComponents
 from shrinkwave.methods.images.noisy import NoisyImage, Pass, run_passes
-from shrinkwave.methods.images.recipes import QUICK
+from shrinkwave.methods.images.recipes import FAST
 from shrinkwave.methods.images.uneven import even_out
 from shrinkwave.methods.refit import refit_peaks
 from shrinkwave.noise.field import NoiseField
@@ -20,6 +20,7 @@ _TILE_SAMPLES = {2: 512**2, 3: 90**3}  # larger tiles spend less on their overla
 _GUARD = {2: 6, 3: 2}
 _FADE = {2: 20, 3: 6}
 _FULL_SIZE_CHANNELS = 16  # with more channels, tiles shrink to hold no more samples
+_COARSE_GRAIN = 1.8  # in samples: here the two recipes do equally well, so the change between them is no cliff
 _LARGEST_NOISE = 6.0  # in standard deviations
 
 
@@ -32,8 +33,7 @@ class ImageMethod:
 
     def apply(self, stack: Array, noise: NoiseField, explain: bool = False) -> Outcome:
         """See `Method.apply`."""
-        axes = stack.ndim - 2
-        recipe = self.recipes[axes, "white" if noise.correlation is None else "correlated"]
+        kind = stack.ndim - 2, _kind_of(noise)
         order = np.argsort(stack.shape[2:], kind="stable")  # vectors run along the last axis, so the longest goes there
 
         def removed(tile: Tile) -> Array:
@@ -41,13 +41,21 @@ class ImageMethod:
             correlation = None if local.correlation is None else _reorder(local.correlation, order)
             local = NoiseField(_reorder(local.level, order), correlation)
             components = PrincipalComponents(_reorder(stack[tile.window][0], order), local)
-            image = even_out(components.image, QUICK[axes])
-            estimate = _refit(image, run_passes(recipe, image))
+            image = even_out(components.image, FAST[kind])
+            estimate = _refit(image, run_passes(self.recipes[kind], image))
             return _reorder(_plausible(components.removed(estimate), local.level), np.argsort(order))
 
         with threads.serial_blas():
             estimate = _tiling(stack.shape).run(removed, stack.dtype)
         return Outcome(np.subtract(stack, estimate, out=estimate), self.description)
+
+
+def _kind_of(noise: NoiseField) -> str:
+    """Which recipe suits the noise, by the size of its grain in samples: the sum of its squared correlations."""
+    if noise.correlation is None:
+        return "white"
+    grains = np.sum(noise.correlation**2, axis=tuple(range(2 - noise.level.ndim, 0)))
+    return "white" if grains.max() < _COARSE_GRAIN else "correlated"
 
 
 def _refit(image: NoisyImage, estimate: Array) -> Array:

@@ -11,7 +11,7 @@ from shrinkwave._types import Array, Shape
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.transforms.sliding_blocks import fit_block
 
-_LEAST_ROUGHNESS = 0.03  # in units of the noise variance: lower lets blocks grow longer along a still axis
+_LEAST_ROUGHNESS = 0.03  # in units of the noise variance: lower lets patches grow longer along a still axis
 _ROUGHNESS_SCATTER = 4.0  # the doubt about a roughness, in units of the noise's share over the root of the size
 _EVEN_ROUGHNESS = 2.0  # axes that differ by less get equal sides
 
@@ -36,35 +36,30 @@ class NoisyImage:
     def space(self) -> Shape:
         return tuple(self.values.shape[1:])
 
-    def block(self, samples: int) -> Shape:
-        """A block that has room to slide, and is longest where the signal changes least, as along time in a film."""
+    def patch(self, samples: int) -> Shape:
+        """A patch that has room to slide, and is longest where the signal changes least, as along time in a film."""
         return fit_block(tuple(length // 2 + 1 for length in self.space), samples, self._roughness)
 
-    def block_variance(self, block: Shape) -> Array:
-        """The mean variance of the block that starts at each sample, and 0 where no block fits."""
+    def patch_variance(self, patch: Shape) -> Array:
+        """The mean variance of the patch that starts at each sample, and 0 where no patch fits."""
         means = self.variance
-        for axis, side in enumerate(block, 1):
+        for axis, side in enumerate(patch, 1):
             if means.shape[axis] > 1:
                 lines = np.moveaxis(means, axis, 0)
                 shifted = (lines[shift : len(lines) - side + 1 + shift] for shift in range(side))
                 means = np.moveaxis(reduce(np.add, shifted) / side, 0, axis)
         variance = np.zeros_like(self.values)
-        variance[:, *(slice(length - side + 1) for length, side in zip(self.space, block, strict=True))] = means
+        variance[:, *(slice(length - side + 1) for length, side in zip(self.space, patch, strict=True))] = means
         return variance
-
-    def atom_variance(self, component: int, factors: Sequence[Array]) -> Array:
-        """The variance of separable atoms' coefficients, for each unit of `variance`."""
-        if self.correlation is None:
-            return reduce(np.multiply.outer, [np.sum(rows**2, axis=1) for rows in factors])
-        return NoiseField(self.variance[None], self.correlation[component]).atom_variance(factors)
 
     @cached_property
     def _roughness(self) -> tuple[float, ...]:
         """How much the first component changes from sample to sample along each axis, against the least."""
         image, powers = self.values[0], []
+        field = NoiseField(self.variance[None], None if self.correlation is None else self.correlation[0])
         for axis, length in enumerate(self.space):
             difference = [np.array([[1.0, -1.0] if other == axis else [1.0]]) for other in range(image.ndim)]
-            noise = self.atom_variance(0, difference).item() * float(self.variance[0].mean())
+            noise = field.atom_variance(difference).item() * float(self.variance[0].mean())
             power = float(np.mean(np.diff(image, axis=axis) ** 2)) if length > 1 else np.inf
             powers.append(max(power - noise, 0.0) + _LEAST_ROUGHNESS + _ROUGHNESS_SCATTER * noise / image.size**0.5)
         return tuple(max(1.0, power / min(powers) / _EVEN_ROUGHNESS) for power in powers)

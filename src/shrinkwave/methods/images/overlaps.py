@@ -1,4 +1,4 @@
-"""Overlapping blocks or patches of a flattened image: where they lie, and the weighted mean of their estimates."""
+"""Overlapping patches of a flattened image: where they lie, and the weighted mean of their estimates."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -8,7 +8,7 @@ import numpy as np
 from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
 
-SLACK = 128
+SLACK = 16
 """Zeros after a flattened image, so that a kernel can run whole vectors past the last sample."""
 
 _MOST_TASKS = 8  # each task holds its own sums, with a margin: more tasks feed more threads, and take more memory
@@ -30,13 +30,13 @@ def flat_offsets(steps: Sequence[Array], space: Shape) -> Array:
 
 
 def covering(length: int, side: int, stride: int) -> Array:
-    """Starts along an axis, at most `stride` apart, of blocks that leave no sample out."""
+    """Starts along an axis, at most `stride` apart, of patches that leave no sample out."""
     return np.append(np.arange(0, length - side, min(stride, side)), length - side)
 
 
 @cache
 def kaiser(side: int, taper: float) -> Array:
-    """The window on a block's estimate, which is least sure at its border."""
+    """The window on a patch's estimate, which is least sure at its border."""
     return np.kaiser(side, taper)
 
 

@@ -1,44 +1,105 @@
-"""The recipes for images and volumes. Each row's estimate is the pilot of the next."""
+"""The recipes, by the number of axes and the kind of noise. Each row's estimate is the pilot of the next.
 
-from shrinkwave.methods.images.blocks import Blocks
+The numbers of `Groups` are the samples of a patch, the patches of a group, the overlap of reference patches and the
+candidates that are searched. `tuning/image_recipes.py` fits them all, and prints what each row earns.
+"""
+
+from typing import TypeAlias
+
 from shrinkwave.methods.images.coarse import CoarseScales
 from shrinkwave.methods.images.groups import Groups
 from shrinkwave.methods.images.noisy import Average, Pass
 from shrinkwave.methods.steps import Step
-from shrinkwave.rules import ScaledSoft
-from shrinkwave.shrinkers import Stein, Thresholded, Wiener
+from shrinkwave.shrinkers import Stein, Wiener
 
-RULE = ScaledSoft(9)
+Recipes: TypeAlias = dict[tuple[int, str], tuple[Pass, ...]]
 
-QUICK: dict[int, tuple[Pass, ...]] = {
-    2: (Step(Blocks(100), Thresholded(RULE, 2.55)), Step(Blocks(49), Wiener(0.85))),
-    3: (Step(Blocks(125), Thresholded(RULE, 2.6)), Step(Blocks(64), Wiener(0.85))),
-}
-_COARSE = {axes: CoarseScales(QUICK[axes], 3, 0.04) for axes in QUICK}
-_SMALL, _MIDDLE = Step(Groups(16, 64, 0, 1056), Stein()), Step(Groups(49, 32, 1, 2352), Wiener())
-_VOLUME = (Step(Groups(27, 96, 0, 1296), Stein()), Step(Groups(48, 32, 1, 1296), Wiener()))
 
-FAST = {(axes, noise): (*QUICK[axes], _COARSE[axes]) for axes in QUICK for noise in ("white", "correlated")}
-AUTO: dict[tuple[int, str], tuple[Pass, ...]] = {
+def _coarse(*passes: Pass, detail: float) -> CoarseScales:
+    return CoarseScales(passes, depth=3, detail=detail)
+
+
+AUTO: Recipes = {
     (2, "white"): (
-        *QUICK[2],
-        Average((_SMALL, Step(Groups(121, 16, 3, 1056, True, 0.4), Stein()))),
-        _MIDDLE,
-        Step(Groups(36, 48, 1, 2352, True, 0.4), Wiener()),
-        _COARSE[2],
+        Average(
+            (
+                Step(Groups(16, 40, 0, 1056, taper=4.0), Stein(1.1)),
+                Step(Groups(256, 16, 3, 400, mix_patches=True), Stein()),
+            )
+        ),
+        Step(Groups(30, 32, 1, 2352, mix_patches=True, feedback=0.2), Wiener(1.2)),
+        Step(Groups(56, 32, 1, 2352, feedback=0.2, taper=3.0), Wiener()),
+        _coarse(
+            Step(Groups(16, 64, 0, 400, taper=3.0), Stein()),
+            Step(Groups(36, 24, 1, 400), Wiener()),
+            detail=0.25,
+        ),
     ),
     (2, "correlated"): (
-        Step(Groups(16, 64, 0, 1056, taper=1.0), Stein(2.0, 0.1)),
-        Step(Groups(56, 40, 0, 672), Wiener(1.1)),
-        CoarseScales(
-            (
-                Step(Groups(9, 48, 0, 672, nearness=0.03, taper=3.0), Stein(1.5, 0.1)),
-                Step(Groups(36, 24, 1, 672), Wiener(1.2)),
-            ),
-            depth=3,
+        Step(Groups(9, 40, 0, 2352, taper=1.0), Stein(2.0, ridge=0.1)),
+        Step(Groups(56, 48, 0, 672, nearness=0.03), Wiener(1.1)),
+        _coarse(
+            Step(Groups(16, 40, 0, 2352, nearness=0.03, taper=3.0), Stein(1.35)),
+            Step(Groups(36, 24, 1, 1600, feedback=0.2), Wiener(1.2)),
+            detail=0.25,
+        ),
+    ),
+    (3, "white"): (
+        Step(Groups(343, 24, 1, 400, mix_patches=True), Stein(1.1, ridge=0.1)),
+        Step(Groups(216, 48, 0, 672, mix_patches=True), Wiener(0.9)),
+        Step(Groups(64, 32, 0, 1056), Wiener(1.1)),
+        _coarse(
+            Step(Groups(343, 48, 1, 2352, mix_patches=True), Stein()),
+            Step(Groups(48, 24, 0, 672, taper=3.0), Wiener()),
             detail=0.6,
         ),
     ),
-    (3, "white"): (*QUICK[3], *_VOLUME, Step(Groups(64, 48, 1, 2352, True, 0.4), Wiener()), _COARSE[3]),
-    (3, "correlated"): (*QUICK[3], *_VOLUME, Step(Groups(64, 64, 1, 2352), Wiener()), _COARSE[3]),
+    (3, "correlated"): (
+        Step(Groups(18, 96, 0, 1600), Stein(1.1)),
+        Step(Groups(48, 40, 0, 1056), Wiener()),
+        _coarse(
+            Step(Groups(18, 96, 0, 1600), Stein(1.35, ridge=1.0)),
+            Step(Groups(64, 48, 0, 400, taper=3.0), Wiener(1.1)),
+            detail=1.5,
+        ),
+    ),
+}
+
+FAST: Recipes = {
+    (2, "white"): (
+        Step(Groups(121, 16, 1, 144, mix_patches=True, taper=1.0), Stein(ridge=0.5)),
+        Step(Groups(16, 16, 0, 256, nearness=0.003), Wiener()),
+        _coarse(
+            Step(Groups(144, 8, 2, 256, mix_patches=True), Stein()),
+            Step(Groups(16, 16, 0, 256, taper=3.0), Wiener()),
+            detail=0.6,
+        ),
+    ),
+    (2, "correlated"): (
+        Step(Groups(16, 32, 0, 256), Stein(1.7)),
+        Step(Groups(30, 24, 0, 144), Wiener()),
+        _coarse(
+            Step(Groups(16, 32, 0, 256, taper=3.0), Stein(1.35, ridge=0.5)),
+            Step(Groups(30, 16, 0, 256), Wiener(1.1)),
+            detail=0.6,
+        ),
+    ),
+    (3, "white"): (
+        Step(Groups(343, 16, 1, 400, mix_patches=True, taper=1.0), Stein(ridge=0.5)),
+        Step(Groups(48, 24, 0, 256), Wiener(1.1)),
+        _coarse(
+            Step(Groups(343, 24, 0, 2352, mix_patches=True), Stein()),
+            Step(Groups(48, 24, 0, 672, taper=3.0), Wiener()),
+            detail=1.5,
+        ),
+    ),
+    (3, "correlated"): (
+        Step(Groups(8, 32, 2, 144, taper=3.0), Stein(1.2, ridge=0.5)),
+        Step(Groups(36, 24, 0, 256), Wiener(1.1)),
+        _coarse(
+            Step(Groups(8, 48, 0, 144), Stein(1.35, ridge=1.0)),
+            Step(Groups(48, 32, 0, 400, feedback=0.2), Wiener(1.35)),
+            detail=1.5,
+        ),
+    ),
 }

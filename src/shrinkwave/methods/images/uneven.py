@@ -1,4 +1,4 @@
-"""Even out a noise level that jumps from sample to sample, as error bars may: a block or a patch has only one level."""
+"""Even out a noise level that jumps from sample to sample, as error bars may: a patch has only one level."""
 
 from collections.abc import Sequence
 
