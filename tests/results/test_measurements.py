@@ -58,7 +58,9 @@ def test_a_total_covers_the_true_area_as_often_as_it_says(kind, rng):
     totals = np.array(
         [sw.fit(NOISES[kind](rng), method, noise=noise).total(region) for _ in range(150 if kind != "blanks" else 60)]
     )
-    assert 0.89 <= np.mean(np.abs(totals[:, 0] - TRUTH[region].sum()) < 1.96 * totals[:, 1]) <= 0.99
+    misses = (totals[:, 0] - TRUTH[region].sum()) / totals[:, 1]
+    assert np.mean(np.abs(misses) < 1.96) >= 0.89
+    assert 0.7 < misses.std() < 1.25
 
 
 def test_a_total_has_the_units_of_x_and_can_take_off_a_background(rng):

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from shrinkwave.methods.shrinkage import Shrinkage
 
 _MOST_ZEROS = 0.1  # more exact zeros than this are a flat background, which says nothing of the noise
-_FEW_STEPS = 0.02  # the share of uneven steps up to which closing them up does not show in the noise
+# Shares of steps that differ from the one before: too few to show in the noise, and too many for it to have a spectrum.
+_FEW_UNEVEN, _MOSTLY_UNEVEN = 0.04, 0.55
 
 
 def noise_for(
@@ -45,9 +46,11 @@ def _at_positions(model: NoiseModel, noise: Noise, stack: Array, way: Array) -> 
         items = zip(model.parts, stack[:, None], strict=True)
         return NoiseModel.join([_at_positions(part, noise, item, way) for part, item in items])
     steps = np.diff(way[~np.isnan(stack[len(stack) // 2, 0])])
-    if model.step or np.count_nonzero(np.abs(np.diff(steps)) > steps[1:] / 10) <= 2 * _FEW_STEPS * len(steps):
+    uneven = np.count_nonzero(np.abs(np.diff(steps)) > steps[1:] / 10) / max(len(steps), 1)
+    if model.step or uneven <= _FEW_UNEVEN:
         return model
-    if isinstance(noise, str) and noise == "auto" and roughening(stack, way) > ROUGHER:
+    doubtful = uneven > _MOSTLY_UNEVEN and model.correlation is not None
+    if isinstance(noise, str) and noise == "auto" and (doubtful or roughening(stack, way) > ROUGHER):
         counted = model.counts is not None and not np.any(stack > np.floor(stack))
         model = find_noise(stack, "poisson" if counted else "white")
     level = model.field(stack).level

@@ -66,4 +66,4 @@ def quicker(method: Method) -> Method:
 
 def takes_own_spectra(method: Method, stack: Array) -> bool:
     """Whether a method takes a spectrum for each channel, as the one for images does."""
-    return isinstance(method, Automatic) and stack.ndim in (4, 5)
+    return isinstance(method, Joint) or (isinstance(method, Automatic) and stack.ndim in (4, 5))

@@ -24,6 +24,8 @@ _LARGEST = 1e13  # in standard deviations: no noise is left in the digits of lar
 
 def denoise_jointly(stack: Array, noise: NoiseField, method: Method, quick: Method) -> Outcome:
     """Denoise each item's strong components by `method`, and look for what they miss by the `quick` one."""
+    if noise.correlation is not None and noise.by_channel:  # a component's noise is a mixture of the channels'
+        noise = replace(noise, correlation=noise.correlation.mean(axis=0))
     estimate = np.empty_like(stack)
     bundles = threads.spans(stack.shape[1], _BUNDLE if stack[0, 0].size > _BUNDLE else stack.shape[1])
 

@@ -1,6 +1,7 @@
 """The one estimator of the noise in signals, images and volumes."""
 
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from shrinkwave.noise.channels import SharedNoise, find_shared
 from shrinkwave.noise.correlation import Correlation
 from shrinkwave.noise.image_spectrum import image_spectrum
 from shrinkwave.noise.model import NoiseModel, reporting
+from shrinkwave.noise.related import are_related, related_spectra
 from shrinkwave.noise.signal_spectrum import signal_spectrum
 from shrinkwave.noise.spectra import Spectra
 from shrinkwave.noise.survey import Survey, Tiles, cut
@@ -30,7 +32,7 @@ def estimate_noise(stack: Array, declared: Collection[str] | None, gaps: bool) -
     """Fit the declared kinds of noise, or whatever the data shows. `gaps` says whether there is NaN."""
     if are_different(stack):
         return NoiseModel.join([estimate_noise(item, declared, gaps) for item in stack[:, None]])
-    if stack.ndim == 3 and 1 < stack.shape[1] <= _MOST_CHANNELS:
+    if stack.ndim == 3 and 1 < stack.shape[1] <= _MOST_CHANNELS and not are_related(stack):
         channels = range(stack.shape[1])
         return join_channels([_estimate(stack[:, [channel]], declared, gaps) for channel in channels], stack)
     return _estimate(stack, declared, gaps)
@@ -56,7 +58,10 @@ def _estimate(stack: Array, declared: Collection[str] | None, gaps: bool) -> Noi
     if stack.ndim == 3 and limits != NO_LIMITS:
         even, gaps = np.where(_much_clipped(stack, limits), np.nan, even), True
     shared = None if white else find_shared(even)
-    found = measure_spectra(shared.stabilise(even) if shared else even, white, gaps)
+    if not white and are_related(even):
+        found = related_spectra(even, partial(measure_spectra, gaps=gaps))
+    else:
+        found = measure_spectra(shared.stabilise(even) if shared else even, white, gaps)
 
     if not found.sigma.any():
         return reporting(NoiseModel(found.sigma), stack)

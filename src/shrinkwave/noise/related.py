@@ -1,0 +1,59 @@
+"""The noise of related signals. What the other channels predict is signal, however random it looks."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from shrinkwave._native import threads
+from shrinkwave._types import Array
+from shrinkwave.noise.spectra import Spectra
+
+_GROUP = 32  # channels that predict each other
+_SAMPLES = (8, 1 << 15)  # the fewest for each channel of a group, and the most in all
+_RELATED = 0.8  # the share of its variance under which a typical channel is left, if the others predict it
+_SHARED = 0.6  # a channel whose noise falls under this share is a combination of others, noise and all
+
+
+def are_related(stack: Array) -> bool:
+    """Whether a stack holds several signals that largely predict each other."""
+    if stack.ndim > 3 or len(stack) > 1 or stack.shape[1] <= 4:
+        return False
+    rows = _complete(stack[0, :_GROUP])
+    return rows.shape[1] >= _SAMPLES[0] * len(rows) and bool(np.median(_unexplained(rows)[0].var(axis=1)) < _RELATED)
+
+
+def related_spectra(stack: Array, measure: Callable[[Array, bool], Spectra]) -> Spectra:
+    """The noise that `measure(stack, white)` finds in each channel's residual from its regression on the others."""
+    rows, groups = _complete(stack[0]), [slice(*span) for span in threads.spans(stack.shape[1], _GROUP)]
+    if rows.shape[1] < _SAMPLES[0] * min(len(rows), _GROUP):
+        return measure(stack, False)
+    residuals, weights, units = zip(*(_unexplained(rows[group]) for group in groups), strict=True)
+    found, alone = measure(np.vstack(residuals)[None], False), measure(stack, True).sigma[0]
+    # A residual also holds some of the noise of the channels that predict it.
+    mixed = np.concatenate([np.abs(w) ** 2 @ found.sigma[0, at] ** 2 for w, at in zip(weights, groups, strict=True)])
+    sigma = found.sigma[0] ** 2 / np.sqrt(np.maximum(mixed, 1e-300)) * np.concatenate(units)
+    ratios = np.divide(sigma, alone, out=np.ones(len(sigma)), where=alone > 0)
+    typical = float(np.quantile(ratios, 0.75))
+    if typical < _SHARED:
+        return measure(stack, False)
+    return Spectra(np.where(ratios < _SHARED * typical, typical * alone, sigma)[None], found.correlation, found.doubt)
+
+
+def _complete(rows: Array) -> Array:
+    """Some of the samples at which no channel is blank."""
+    rows = rows[:, max(0, (rows.shape[1] - _SAMPLES[1]) // 2) :][:, : _SAMPLES[1]]
+    return rows[:, ~np.isnan(rows).any(axis=0)]
+
+
+def _unexplained(rows: Array) -> tuple[Array, Array, Array]:
+    """Each row less its regression on the others, the weights that give that, and the row's deviation, its unit."""
+    centred = rows.astype(np.result_type(rows, float)) - rows[:, :1]
+    peaks = np.maximum(np.abs(centred).max(axis=1, keepdims=True), np.finfo(float).tiny)
+    centred = centred / peaks - (centred / peaks).mean(axis=1, keepdims=True)
+    deviations = np.maximum(centred.std(axis=1, keepdims=True), 1e-30)
+    centred /= deviations
+    with threads.serial_blas():
+        precision = np.linalg.inv(centred @ centred.conj().T / rows.shape[1] + 1e-12 * np.eye(len(rows)))
+        weights = precision / precision.diagonal().real[:, None]
+        freedom = np.sqrt(rows.shape[1] / (rows.shape[1] - len(rows)))
+        return freedom * weights @ centred, weights, (peaks * deviations)[:, 0]
