@@ -1,25 +1,26 @@
-"""Choose how much less the bootstrap's pilot is shrunk than the estimate.
+"""Choose how much less the bootstrap's pilot is shrunk than the estimate, and the allowance for unseen signal.
 
 python tuning/intervals.py [CASES]
 
-For each strength this prints the mean and the least coverage of 95% intervals on generated signals and pictures, whose
+For each pair this prints the mean and the least coverage of 95% intervals on generated signals and pictures, whose
 noise is not declared, and their width over that of an exact error bar. The aim is a mean of 95%.
 """
 
 import sys
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
 import pictures
-from signals import between, clean_signal, unit
+from signals import between, clean_signal
 
 import shrinkwave as sw
 from shrinkwave.results import intervals
 
 
 def draw(rng, case):
-    shape = unit(pictures.photograph(rng, (64, 64))[0].astype(float)) if case % 8 == 7 else clean_signal(rng, 2000)
-    truth = shape * between(rng, 2, 10)
+    shape = pictures.photograph(rng, (64, 64))[0].astype(float) if case % 8 == 7 else clean_signal(rng, 2000)
+    truth = (shape - shape.mean()) / (shape.std() or 1) * between(rng, 0.2, 10)
     if case % 4 == 1:
         return truth, truth + np.convolve(rng.standard_normal(len(truth) + 1), [0.8, 0.6], "valid")
     if case % 4 == 2:
@@ -37,11 +38,12 @@ def measure(truth, noisy):
 def main(count="32"):
     rng = np.random.default_rng(0)
     cases = [draw(rng, case) for case in range(int(count))]
-    print(f"strength  coverage  least  width  (in use: {intervals.PILOT_STRENGTH})")
-    for strength in 0.95, 0.9, 0.85, 0.8:
-        with patch.object(intervals, "PILOT_STRENGTH", strength):
+    print(f"strength unseen coverage least width  (in use: {intervals.PILOT_STRENGTH}, {intervals.UNSEEN})")
+    for strength, unseen in product((0.94, 0.87, 0.8), (0, 0.18, 0.25)):
+        with patch.multiple(intervals, PILOT_STRENGTH=strength, UNSEEN=unseen):
             cover, width = np.transpose([measure(*case) for case in cases])
-        print(f"{strength:8} {cover.mean():9.3f} {cover.min():6.3f} {np.exp(np.log(width).mean()):6.2f}", flush=True)
+        typical = np.exp(np.log(width).mean())
+        print(f"{strength:8} {unseen:6} {cover.mean():8.3f} {cover.min():5.2f} {typical:5.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -18,9 +18,13 @@ from shrinkwave.engine.run import run
 from shrinkwave.repair.clipping import flat_regions
 
 DRAWS = 14
-PILOT_STRENGTH = 0.85  # see tuning/intervals.py
+# See tuning/intervals.py.
+PILOT_STRENGTH = 0.87
+UNSEEN = 0.18  # in standard deviations of the noise: a busy signal this faint leaves no trace, even in the pilot
+
+_MOST_UNSEEN = 5  # times the simulated error: where much is averaged, a fainter signal would have shown
+_NEIGHBOURS = (5, 129)  # samples over which the squared errors are averaged, since the draws are few
 _GRAIN = 2.0**-30
-_NEIGHBOURS = 9  # samples over which the squared errors are averaged, since the draws are few
 
 
 def quantile(level: float) -> float:
@@ -46,14 +50,17 @@ def standard_error(plan: Plan, stack: Array) -> Array:
 
     threads.run(add_draw, range(DRAWS))
     squares /= DRAWS * (1 + np.iscomplexobj(stack))
-    # A sample that is less sure than its neighbours, as at an edge, keeps its own figure.
-    squares = np.maximum(_local_mean(squares), squares) * (squares > 0)
+    near, far = (_local_mean(squares, count) for count in _NEIGHBOURS)
+    # A lone sample that is far less sure than its neighbours, such as a spike that was kept, keeps its own figure.
+    squares = np.maximum((near + far) / 2 + np.minimum(UNSEEN**2, _MOST_UNSEEN**2 * far), squares - 3 * far) * (
+        squares > 0
+    )
     return np.asarray(unit * np.sqrt(squares), stack.real.dtype)
 
 
-def _local_mean(squares: Array) -> Array:
+def _local_mean(squares: Array, count: int) -> Array:
     from scipy.ndimage import uniform_filter
 
-    side = max(3, round(_NEIGHBOURS ** (1 / (squares.ndim - 2))))
+    side = max(3, round(count ** (1 / (squares.ndim - 2))) | 1)
     means: Array = uniform_filter(np.nan_to_num(squares), side, axes=range(2, squares.ndim))
-    return means
+    return np.maximum(means, 0)

@@ -42,7 +42,7 @@ def total(plan: Plan, stack: Array, estimate: Array, region: Any, background: An
     shares = weights * used
     for side in weights > 0, weights < 0:
         shares[side] *= weights[side].sum() / (shares[side].sum() or 1)
-    value = np.nansum(weights * estimate) + np.nansum(shares * (data - estimate))
+    value = np.nansum(weights * estimate) + np.nansum(shares * (data - plan.noise.expected(estimate)))
     return Total(value.item(), _deviation(plan.noise, np.nan_to_num(estimate), shares))
 
 
