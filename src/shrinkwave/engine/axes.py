@@ -20,7 +20,7 @@ RELATED = 0.9  # the same for channels against unrelated items
 
 _MOST_SPACE_AXES = 3
 _LINES, _BLOCKS, _BLOCK_SAMPLES, _SIDE = 64, 16, 64, 8  # the sample: blocks of space in each of some adjacent lines
-_FEWEST_SAMPLES = (16, 128)  # that show a line's noise: across the shortest axis, and across another
+_FEWEST_SAMPLES = 16  # that show a line's noise
 _SIGNIFICANT = 3.0  # in standard deviations: a coefficient of this size counts for a half
 _BY_CHANCE = 0.75 * 0.014  # most of the count that noise alone gives
 _ALIKE = 0.8  # adjacent lines that differ by less than this share of what distant ones do are in order
@@ -28,7 +28,10 @@ _SQUARISH, _ISOTROPIC = 4, 10  # the most that a picture's sides, and its roughn
 
 
 class Risks(NamedTuple):
-    """The risk of an axis in each role, as a share of the noise's variance, and the logarithm of that variance."""
+    """The risk of an axis in each role, as a share of the noise's variance, and the logarithm of that variance.
+
+    Lines that look much noisier than others run across the signal.
+    """
 
     space: float
     channels: float
@@ -53,7 +56,8 @@ def choose_layout(samples: Array, layout: Layout, unordered: Shape = ()) -> Layo
             kind == "picture" or (len(space) == 2 and len(layout.space) > 2 and _is_squarish(samples, space))
         ):
             break
-        risks = candidates(samples, space, labelled)
+        doubted = labelled or (_less_ordered(samples, space) if len(space) == 2 else space)
+        risks = {axis: axis_risks(samples, axis, [other for other in space if other != axis]) for axis in doubted}
         if not labelled and kind == "open":
             risks = {axis: risk for axis, risk in risks.items() if risk.apart < MARGIN * risk.space}
         if not risks:
@@ -70,7 +74,7 @@ def kind_of(samples: Array, space: Sequence[int]) -> Literal["picture", "lines",
     """The plain cases. Patch groups gain more on a picture than a sample can show, and lines must not be mixed."""
     if len(space) > 2:
         return "open" if len(space) <= _MOST_SPACE_AXES else "lines"
-    plane = samples[tuple(slice(None) if axis in space else n // 2 for axis, n in enumerate(samples.shape))]
+    plane = _plane(samples, space)
     (down, far_down), (across, far_across) = _log_roughness(plane), _log_roughness(plane.T)
     in_order = max(down - far_down, across - far_across) <= np.log(_ALIKE)
     if _is_squarish(samples, space):
@@ -78,19 +82,21 @@ def kind_of(samples: Array, space: Sequence[int]) -> Literal["picture", "lines",
     return "open" if in_order and abs(down - across) < np.log(_ISOTROPIC) else "lines"
 
 
+def _plane(samples: Array, space: Sequence[int]) -> Array:
+    return samples[tuple(slice(None) if axis in space else n // 2 for axis, n in enumerate(samples.shape))]
+
+
+def _less_ordered(samples: Array, space: Sequence[int]) -> list[int]:
+    """Of two axes, the one along which neighbours are less alike. In doubt the longer is the signal's."""
+    plane = _plane(samples, space)
+    down, across = (np.subtract(*_log_roughness(lines)) for lines in (plane, plane.T))
+    first = down - across > np.log(_ALIKE) * np.sign(plane.shape[1] - plane.shape[0])
+    return [space[0 if first else 1]] * (plane.shape[int(first)] >= _FEWEST_SAMPLES)
+
+
 def _is_squarish(samples: Array, space: Sequence[int]) -> bool:
     lengths = [samples.shape[axis] for axis in space]
     return max(lengths) <= _SQUARISH * min(lengths)
-
-
-def candidates(samples: Array, space: Sequence[int], labelled: Sequence[int] = ()) -> dict[int, Risks]:
-    """The risks of the axes that may not be space. Lines that look much noisier than others run across the signal."""
-    lengths = {axis: samples.shape[axis] for axis in space}
-    size, shortest = prod(lengths.values()), min(lengths.values())
-    axes = labelled or [axis for axis, n in lengths.items() if size // n >= _FEWEST_SAMPLES[n > shortest]]
-    risks = {axis: axis_risks(samples, axis, [other for other in space if other != axis]) for axis in axes}
-    least = min((risk.log_variance for risk in risks.values()), default=0)
-    return {axis: risk for axis, risk in risks.items() if risk.log_variance <= least + 2}
 
 
 def axis_risks(samples: Array, axis: int, space: Sequence[int]) -> Risks:
