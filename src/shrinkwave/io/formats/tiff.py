@@ -12,42 +12,18 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 import tifffile
 from PIL import Image
-from tifffile import DATATYPE, EXTRASAMPLE, PHOTOMETRIC
+from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from shrinkwave._types import Array
 from shrinkwave.io import axes
 from shrinkwave.io.convert import stored, to_grid
 from shrinkwave.io.documents import Document, Grid
-from shrinkwave.io.formats import tiff_pages
+from shrinkwave.io.formats import tiff_pages, tiff_tags
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.source import CUT_SHORT, Source, dropped
 from shrinkwave.io.storage import as_codes, cast, with_missing, without_missing
 
-_ORIENTATION, _NO_DATA = 274, 42113
-# The tags that say how pixels are stored, and those that other formats have too: the resolution and the like.
-_LAYOUT = {*range(254, 260), 262, 266, 273, 274, *range(277, 285), 296, 305, 317, 320, *range(322, 326), 338, 339}
-_LAYOUT |= {340, 341, 347, *range(529, 533), 34675}
-# Those that point into the file, or that tifffile writes anew: the description, and ImageJ's and Micro-Manager's.
-_NOT_COPIED = {
-    270,
-    288,
-    289,
-    330,
-    513,
-    514,
-    33628,
-    33629,
-    33630,
-    33631,
-    34412,
-    34665,
-    34853,
-    40965,
-    50838,
-    50839,
-    51123,
-}
-_IMAGEJ_LAYOUT = ("ImageJ", "images", "channels", "slices", "frames", "hyperstack")  # written anew from the shape
+_NO_DATA = 42113
 _FULL_RANGE = (0, 1, 255, 1, 128, 1, 255, 1, 128, 1, 255, 1)  # black and white of Y, Cb and Cr, as fractions
 _INCOMPLETE = re.compile("invalid (page |value )?offset|corrupted (file|tag list)|(series|Stack) (is missing|failed)")
 
@@ -65,10 +41,10 @@ def read(path: Path, options: ReadOptions) -> Grid:
             part for part in file.series if part.keyframe.is_mask and part.shape == (page.imagelength, page.imagewidth)
         ]
         mask = masks[0].asarray()[(..., *[None] * letters.endswith("S"))] == 0 if masks else None
-        extras = [f"the tag {tag.name}" for tag in page.tags if tag.code not in _LAYOUT]
+        extras = [f"the tag {tag.name}" for tag in page.tags if tag.code not in tiff_tags.LAYOUT]
         metadata = {
             "series": indices,
-            "tags": _tags(page),
+            "tags": tiff_tags.portable(page),
             "extras": extras + ["its other pictures"] * (len(file.series) > len(series)),
         }
         if page.photometric == PHOTOMETRIC.MINISWHITE:
@@ -100,9 +76,11 @@ def write(document: Document, path: Path) -> list[str]:
         extrasamples=["unassalpha" if grid.alpha else "unspecified"] if channels in (2, 4) else None,
         resolution=(float(tags["dpi"][0]), float(tags["dpi"][1])) if "dpi" in tags else None,
         iccprofile=tags.get("icc_profile"),
-        extratags=[(_ORIENTATION, "H", 1, exif[_ORIENTATION], True)] if _ORIENTATION in exif else None,
+        extratags=[(tiff_tags.ORIENTATION, "H", 1, exif[tiff_tags.ORIENTATION], True)]
+        if tiff_tags.ORIENTATION in exif
+        else None,
     )
-    return dropped(["the EXIF tags, but for the orientation"] * bool(set(exif) - {_ORIENTATION}))
+    return dropped(["the EXIF tags, but for the orientation"] * bool(set(exif) - {tiff_tags.ORIENTATION}))
 
 
 def patch(grid: Grid, source: Source, path: Path) -> list[str]:
@@ -116,7 +94,7 @@ def patch(grid: Grid, source: Source, path: Path) -> list[str]:
         if in_place := whole and series[0].dtype == values.dtype:
             notes = _refill(file, series, values, grid)
         else:
-            settings, notes = _settings(file, series, values)
+            settings, notes = tiff_tags.settings(file, series, values)
     if not in_place:
         tifffile.imwrite(path, values, **settings)
     _rename(path)
@@ -250,71 +228,3 @@ def _rename(path: Path) -> None:
             name = quoteattr(path.name)
             xml = re.sub(r"""(UUID\s+FileName=)("[^"]*"|'[^']*')""", lambda found: found[1] + name, file.ome_metadata)
             file.pages.first.tags["ImageDescription"].overwrite(xml.encode())
-
-
-def _settings(file: Any, series: list[Any], values: Array) -> tuple[dict[str, Any], list[str]]:
-    """The keywords with which `tifffile.imwrite` describes pixels of a new type, and a note on what is lost."""
-    page, letters = series[0].keyframe, "I" * (len(series) > 1) + series[0].axes
-    letters += "S" * (values.ndim > len(letters))
-    photometric = page.photometric
-    if photometric in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.YCBCR):
-        photometric = PHOTOMETRIC.RGB if "S" in letters else PHOTOMETRIC.MINISBLACK
-    metadata: dict[str, Any] | None = {"axes": letters} if len(letters.strip("S")) > 3 else None
-    description = page.description.encode() if page.description1 or not (file.is_shaped or file.is_imagej) else None
-    if file.is_ome:
-        description, metadata = _retyped_ome(file, series[0], values), None
-    elif file.is_imagej:
-        if values.dtype.char not in "BHhf" or "S" in letters:
-            raise ValueError("ImageJ's files hold only uint8, uint16, int16 and float32, and RGB only as uint8.")
-        metadata = {key: value for key, value in file.imagej_metadata.items() if key not in _IMAGEJ_LAYOUT}
-        metadata["axes"] = letters.replace("I", "Z").replace("Q", "Z")
-    elif file.is_shaped:
-        metadata = {key: value for key, value in file.shaped_metadata[0].items() if key not in ("shape", "axes")}
-        metadata |= {"axes": letters} if "axes" in file.shaped_metadata[0] else {}
-    described = [tag for tag in page.tags if tag.code == _ORIENTATION or tag.code not in _LAYOUT]
-    copied = [
-        tag for tag in described if tag.code not in _NOT_COPIED and tag.dtype not in (DATATYPE.IFD, DATATYPE.IFD8)
-    ]
-    lost = [f"the tag {tag.name}" for tag in described if tag not in copied and tag.code not in (270, 50838, 50839)]
-    lost += ["the palette"] * (page.colormap is not None)
-    lost += ["its overviews and other pictures"] * (len(file.series) > len(series) or series[0].is_pyramidal)
-    lost += ["any tags in which later pages differ"] * (len(file.pages) > 1 and not (file.is_ome or file.is_imagej))
-    return {
-        "byteorder": file.byteorder,  # that of the copied tags
-        "imagej": file.is_imagej and not file.is_ome,
-        "ome": False,
-        "metadata": metadata,
-        "description": description or None,
-        "software": page.software or False,
-        "photometric": photometric,
-        "planarconfig": page.planarconfig if "S" in letters else None,
-        "extrasamples": page.extrasamples or None,
-        "iccprofile": page.iccprofile,
-        "resolution": tuple(page.tags.valueof(name, (1, 1)) for name in ("XResolution", "YResolution")),
-        "resolutionunit": page.resolutionunit,
-        "tile": page.tile,
-        "compression": tiff_pages.compression(page),
-        "extratags": [tag.astuple() for tag in copied],
-    }, dropped(lost)
-
-
-def _retyped_ome(file: Any, series: Any, values: Array) -> bytes:
-    if len(file.series) > 1 or [page.index for page in series.pages] != list(range(len(series.pages))):
-        raise ValueError(
-            "Its OME metadata would not hold for pixels of another type. Leave out --dtype, or write .npy."
-        )
-    name = {"float32": "float", "float64": "double"}.get(values.dtype.name, values.dtype.name)
-    xml = re.sub(r"""(Pixels\s(?:[^>]*?\s)?(?:Pixel)?Type=["'])\w+""", rf"\g<1>{name}", file.ome_metadata)
-    return re.sub(r"""\sSignificantBits=["']\d+["']""", "", xml).encode()
-
-
-def _tags(page: Any) -> dict[str, Any]:
-    """What PNG and JPEG can hold too."""
-    scaled = page.resolutionunit != tifffile.RESUNIT.NONE and "XResolution" in page.tags
-    (exif := Image.Exif())[_ORIENTATION] = int(page.tags.valueof(_ORIENTATION, 1))
-    tags = {
-        "dpi": page.get_resolution(tifffile.RESUNIT.INCH) if scaled else None,
-        "icc_profile": page.iccprofile,
-        "exif": exif.tobytes() if exif[_ORIENTATION] != 1 else None,
-    }
-    return {name: value for name, value in tags.items() if value}
