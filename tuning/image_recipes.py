@@ -106,7 +106,7 @@ def photographed(rng):
 def draw_cases(axes, noise, seed):
     rng, sigmas = np.random.default_rng(seed), [10, 20, 30, 50]
     if axes == 3:
-        volumes = [draw(rng, (20, 40, 48)) for draw in 3 * [pictures.volume, pictures.film]]
+        volumes = [draw(rng, (16, 36, 48)) for draw in 6 * [pictures.volume, pictures.film]]
         if noise == "white":
             return [in_white_noise(rng, clean[None], rng.choice(sigmas)) for clean in volumes]
         return [in_filtered_noise(rng, clean) for clean in volumes]
