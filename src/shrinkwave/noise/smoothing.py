@@ -83,7 +83,8 @@ class Smoother:
 def looks_even(survey: Survey) -> bool:
     """A quick analysis of variance, by place and by brightness, that spares most data the regression."""
     weights, place = survey.weights, survey.tiles.place
-    weighted, least = weights * survey.centred(survey.logs, weights), EVIDENCE / _discount(weights)
+    reach, least = _OUTLYING / math.sqrt(weights.max()), EVIDENCE / _discount(weights)
+    weighted = weights * survey.centred(survey.centred(survey.logs, weights).clip(-reach, reach), weights)
     side = max(round(min(len(weights) / 8, 64) ** (1 / place.shape[1])), 2)
     by_place = (place * side).astype(np.intp) @ side ** np.arange(place.shape[1])
     above = survey.mean - survey.mean.min()

@@ -6,7 +6,7 @@ Under noise alone the shape of a tile's spectrum is independent of its power, so
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property, lru_cache, reduce
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -52,18 +52,23 @@ def cut(planes: Array) -> Tiles:
         samples = sliding_window_view(planes, (1, *tile))[:, *starts.T].reshape(-1, *[max(tile)] * len(axes))
         place = np.tile((starts + np.divide(tile, 2)) / space, (len(planes), 1))
         tiles = Tiles(samples, np.arange(len(planes)).repeat(len(starts)), place)
-        whole = ~np.isnan(tiles.rows).any(1)
-        if whole.mean() > 1 / 2:
-            return tiles if whole.all() else tiles[whole]
+        if not (blank := np.isnan(tiles.rows)).any():
+            return tiles
+        if np.mean(whole := ~blank.any(1)) > (1 - blank.mean()) / 2:
+            return tiles[whole]
     side, rows, found = _SIDES[1], planes.reshape(len(planes), -1), []
     for index, row in enumerate(rows):
         known = np.flatnonzero(~np.isnan(row))
         starts = _starts((len(known),), (side,), max(_MOST_TILES // len(planes), 1))
         found.append(index * len(row) + known[starts + np.arange(side)])
     plane, *position = np.unravel_index(indices := np.concatenate(found), planes.shape)
-    return Tiles(rows.reshape(-1)[indices], plane[:, 0], (np.mean(position, 2).T + 0.5) / space)
+    tiles = Tiles(rows.reshape(-1)[indices], plane[:, 0], (np.mean(position, 2).T + 0.5) / space)
+    # In a picture, a run that passes on to the next line, or is strung far along one, has no one brightness.
+    spread = np.ptp(position, axis=2)
+    return tiles if len(axes) < 2 else tiles[~spread[:-1].any(0) & (spread[-1] < 4 * side)]
 
 
+@lru_cache(64)
 def _starts(space: Shape, tile: Shape, most: int) -> Array:
     """The corners, as (tiles, axes), of a grid that is the same from either end of each axis."""
     counts = [length // side for length, side in zip(space, tile, strict=True)]
