@@ -25,6 +25,8 @@ KINDS = {
     "low-passed": ("correlated", lambda x, z: x + unit(lfilter(*butter(4, 0.3), z))),
     "blurred": ("correlated", lambda x, z: x + unit(gaussian_filter(z, 1))),
     "counts": ("poisson", lambda x, z: rng.poisson(4 * x) / 4 + 0.2 * z),
+    "speckle": ("speckle", lambda x, z: x * rng.gamma(16, 1 / 16, x.shape)),
+    "magnitude": ("rician", lambda x, z: np.hypot(x + z, rng.standard_normal(x.shape))),
     "swelling": ("varying", lambda x, z: x + np.linspace(0.3, 2, x.shape[-1]) * z),
     "rounded": ("quantized", lambda x, z: np.round(x + 0.2 * z)),
 }
@@ -35,11 +37,11 @@ def accuracy():
     truths = {f"{n:,} samples": (pywt.data.demo_signal("Piece-Regular", n), 20) for n in (1024, 8192)}
     truths["256 × 256"] = (pywt.data.camera()[:256, 128:384].astype(float), 3)
     for label, (truth, draws) in truths.items():
-        x = 3 * unit(truth)
-        x += 0.5 - x.min()
+        lit = 3 * unit(truth) + 0.5 - 3 * unit(truth).min()
         for name, (kind, add) in KINDS.items():
+            x = np.maximum(lit - np.quantile(lit, 0.3), 0) if kind == "rician" else lit  # an empty background
             copies = [add(x, rng.standard_normal(x.shape)) for _ in range(draws)]
-            named = np.mean([find_noise(y[None, None], "auto").kinds == (kind,) for y in copies])
+            named = np.mean([find_noise(y[None, None].astype(float), "auto").kinds == (kind,) for y in copies])
             calls = (sw.denoise, partial(sw.denoise, noise="white"), denoise_wavelet)
             errors = [np.mean([np.mean((call(y) - x) ** 2) / np.var(y - x) for y in copies[:3]]) for call in calls]
             print(f"  {label:14}{name:16}{named:5.0%}", *(f"{error:7.3f}" for error in errors))

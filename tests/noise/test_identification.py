@@ -6,6 +6,7 @@ import pywt
 from scipy.ndimage import gaussian_filter, uniform_filter
 from scipy.signal import butter, lfilter
 
+from shrinkwave.noise import NoiseModel
 from shrinkwave.noise.resolve import find_noise
 
 
@@ -37,6 +38,7 @@ NOISES = {
     "counts": ("poisson", lambda x, z, rng: rng.poisson(5 * x)),
     "few counts": ("poisson", lambda x, z, rng: rng.poisson(x / 15)),
     "camera": ("poisson", lambda x, z, rng: 300 + 2.3 * rng.poisson(10 * x) + 3 * z),
+    "speckle": ("speckle", lambda x, z, rng: x * rng.gamma(9, 1 / 9, x.shape)),
     "swelling": ("varying", lambda x, z, rng: x + swell(x.shape) * z),
     "rounded": ("quantized", lambda x, z, rng: np.round(x + 0.25 * z)),
 }
@@ -127,6 +129,51 @@ def test_a_large_batch_of_different_things_gets_a_model_for_each(wave, rng):
     stack = np.array([add(wave(2048), rng.standard_normal(2048), rng) for add in adders])[:, None]
     parts = find_noise(stack, "auto").parts
     assert sum(kind in part.kinds for kind, part in zip(kinds, parts, strict=True)) >= 20
+
+
+def test_the_channels_of_a_signal_have_their_own_noise_and_units(wave, rng, tmp_path):
+    x, z = wave(4096), rng.standard_normal((3, 4096))
+    noisy = [
+        1e3 * (x + z[0]),
+        rng.poisson(5 * x),
+        1e-3 * (x + unit(gaussian_filter(z[1], 1))),
+        x + swell(x.shape) * z[2],
+    ]
+    stack, clean = np.array([noisy]), np.array([[1e3 * x, 5 * x, 1e-3 * x, x]])
+    find_noise(stack, "auto").save(tmp_path / "noise.json")
+    model = NoiseModel.load(tmp_path / "noise.json")
+    assert ((stack - clean) / model.level(clean)).std(2) == pytest.approx(1, rel=0.15)
+    assert model.correlation[:, model.correlation.shape[1] // 2 + 1] == pytest.approx([0, 0, 0.78, 0], abs=0.1)
+
+
+@pytest.mark.parametrize("name", [*NOISES, *SIGNAL_NOISES])
+def test_a_reversed_record_has_the_same_noise(name, wave, rng):
+    x = wave(3001)
+    y = (NOISES | SIGNAL_NOISES)[name][1](x, rng.standard_normal(3001), rng)
+    forward, backward = found(y), found(y[::-1])
+    assert (forward.kinds, forward.sigma) == (backward.kinds, pytest.approx(backward.sigma, rel=0.03))
+
+
+@pytest.mark.parametrize("shape", [(20_000,), (200, 200)])
+@pytest.mark.parametrize("share", [0.3, 0.9])
+def test_blanks_are_not_data(share, shape, wave, rng):
+    model = found(np.where(rng.random(shape) < share, np.nan, wave(*shape) + rng.standard_normal(shape)))
+    assert (model.kinds, model.sigma) == (("white",), pytest.approx(1, rel=0.1))
+
+
+def test_a_law_comes_in_without_a_jump(wave, rng):
+    x, z = wave(4096), rng.standard_normal(4096)
+    levels = [found(x + (x / 5) ** power * z).level(x[None, None]) for power in np.linspace(0, 0.5, 51)]
+    spreads = [np.log(level).std() for level in levels]
+    assert spreads[0] == 0
+    assert spreads[-1] > 0.25
+    assert np.abs(np.diff(spreads)).max() < 0.06
+
+
+@pytest.mark.parametrize("shape", [(4096,), (128, 128)])
+def test_declaring_a_spectrum_does_white_noise_no_harm(shape, wave, rng):
+    model = find_noise((wave(*shape) + rng.standard_normal(shape))[None, None], "correlated")
+    assert (model.kinds, model.sigma) == (("white",), pytest.approx(1, rel=0.05))
 
 
 def test_parameters_are_recovered(wave, rng):

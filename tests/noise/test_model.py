@@ -74,6 +74,14 @@ def test_a_recording_teaches_noise_that_one_trace_cannot_show(wave, rng, error):
     assert NoiseModel.from_recording(rng.standard_normal((30, 200)), axes=-1).kinds == ("white",)
 
 
+def test_a_recording_keeps_a_long_memory(rng):
+    pink = np.fft.irfft(np.fft.rfft(rng.standard_normal(1 << 17)) / np.sqrt(np.arange(65_537) + 20))
+    correlation = NoiseModel.from_recording(pink).correlation
+    assert correlation[len(correlation) // 2 + 200] == pytest.approx(
+        np.mean(pink[200:] * pink[:-200]) / pink.var(), rel=0.2
+    )
+
+
 def test_a_known_camera_can_be_declared(wave, rng, error):
     x = 100 + 8 * wave(2000)
     y = 100 + 4 * rng.poisson(2 * wave(2000)) + 3 * rng.standard_normal(2000)
