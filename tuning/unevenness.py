@@ -166,7 +166,7 @@ def fit(table):
         return scores, slope[:, None]
 
     print(f"{len(table):,} changes. Scores: the shares wrongly kept, wrongly dropped, and real.")
-    return train(table[:, 3:], loss, 1, steps=1500, width=48, depth=1, rate=5e-3, held=2048)
+    return train(table[:, 3:], loss, 1, steps=600, width=32, depth=1, rate=5e-3, held=2048)
 
 
 def simulate(rng):
