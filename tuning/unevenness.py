@@ -1,7 +1,7 @@
 """Fits the network that says how much of a change in level is the noise's (`shrinkwave.noise.belief`).
 
 Generated signals and pictures get noise whose level is even, follows the brightness, changes with the place, or does
-both. The loss is the squared error of the log variance. It takes about five minutes of one core.
+both. The loss is the squared error of the log variance. It takes about six minutes of one core.
 
     python tuning/unevenness.py
 """
@@ -19,6 +19,7 @@ from shrinkwave.noise.survey import Survey, cut
 from shrinkwave.noise.unevenness import LAWS, fit_unevenness
 
 SCENES = {"signal": 5000, "picture": 1300}
+TEXTURES = {"signal": 1500, "picture": 1200}
 DRAWS = 5  # of noise on each scene
 EVEN = 0.5  # the share of draws whose level is even
 CAUTION = 4  # the weight of those, since they are commoner in use, and a false change removes signal
@@ -152,6 +153,26 @@ def examples(rng, name):
     return found
 
 
+def texture_examples(rng, name):
+    """The same for scenes whose own grain is much stronger than the noise, so that no change is the noise's."""
+    if name == "signal":
+        n = int(between(rng, 1000, 16_000))
+        x = (restless(rng, n) + between(rng, 0.1, 5) * signals.unit(signals.voice(rng, n)) * (rng.random() < 0.5))[None]
+        x = x * between(rng, 3, 100) + unit_noise(rng, x.shape)
+    else:
+        shape = (int(between(rng, 128, 320)),) * 2
+        x = pictures.colour(rng, shape) if rng.random() < 0.3 else pictures.grey(rng, shape)[None]
+        x = np.rint(x + between(rng, 0.2, 3) * unit_noise(rng, x.shape))
+    found = []
+
+    def judge(fit, change):
+        found.append([change.logs.var() + 1e-9, 0, CAUTION, *signs(fit, change)])
+        return float(rng.random() < 0.2)
+
+    fit_unevenness(Survey(cut(x)), x.shape[1:], (*LAWS, "varying"), False, judge)
+    return found
+
+
 def fit(table):
     square, product, weight = table[:, :3].T
     best = np.clip(product / square, 0, 1)
@@ -169,10 +190,11 @@ def fit(table):
     return train(table[:, 3:], loss, 1, steps=600, width=32, depth=1, rate=5e-3, held=2048)
 
 
-def simulate(rng):
-    rows = [row for name, count in SCENES.items() for _ in range(count) for row in examples(rng, name)]
-    return rng.permutation(np.array(rows))
+def simulate(rng, make, counts):
+    return np.array([row for name, count in counts.items() for _ in range(count) for row in make(rng, name)])
 
 
 if __name__ == "__main__":
-    save("unevenness", fit(simulate(np.random.default_rng(0))))
+    noisy = simulate(np.random.default_rng(0), examples, SCENES)
+    textured = simulate(np.random.default_rng(1), texture_examples, TEXTURES)
+    save("unevenness", fit(np.random.default_rng(2).permutation(np.vstack([noisy, textured]))))
