@@ -1,6 +1,6 @@
 """Regularisation paths and cross-validation against glmnet, scikit-learn and skglm.
 
-    python benchmarks/regression_paths.py [paths] [concave] [cv] [memory]
+    python benchmarks/regression_paths.py [paths] [few] [single] [concave] [cv] [memory]
 
 Each iterative peer runs at the loosest of its tolerances that brings its KKT residual within 2e-6 of the largest
 alpha. glmnet needs an Rscript on the PATH that has the package (conda-forge's r-glmnet), and is skipped otherwise.
@@ -12,18 +12,19 @@ import sys
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import LassoCV, LassoLarsCV, lars_path, lasso_path
+from sklearn.linear_model import Lasso, LassoCV, LassoLarsCV, lars_path, lasso_path
 from sklearn.model_selection import KFold
 from timing import best_times, peak_bytes
 
-from shrinkwave.regression import SparseRegressorCV, path
+from shrinkwave.regression import SparseRegressor, SparseRegressorCV, path
 
 MATCHED = 2e-6
-GLMNET = """
+READ = """
 suppressMessages(library(glmnet))
 given <- commandArgs(TRUE); setwd(given[1]); n <- as.integer(given[2]); p <- as.integer(given[3])
 numbers <- function(name) readBin(name, "double", file.size(name) / 8)
@@ -31,6 +32,8 @@ X <- if (file.exists("rows")) {
   sparseMatrix(i = numbers("rows"), p = numbers("starts"), x = numbers("X"), dims = c(n, p), index1 = FALSE)
 } else matrix(numbers("X"), n, p)
 y <- numbers("y"); alphas <- numbers("alphas"); folds <- numbers("folds")
+"""
+GLMNET = """
 residual <- function(fit) {
   b <- as.matrix(fit$beta); scale <- numbers("scales")
   gradient <- as.matrix(crossprod(X, y - predict(fit, X))) / n / scale
@@ -53,11 +56,11 @@ cat(seconds, residual(fit))
 """
 
 
-def simulate(n, p, rho):
-    """Standardised columns with neighbours correlated by `rho`, or sparse ones with 10 values each if it is None."""
+def simulate(n, p, rho, stored=10):
+    """Standardised columns with neighbours correlated by `rho`, or, if it is None, sparse ones of `stored` values."""
     rng = np.random.default_rng(1)
     if rho is None:
-        X = sparse.random_array((n, p), density=10 / n, format="csc", rng=rng, data_sampler=rng.standard_normal)
+        X = sparse.random_array((n, p), density=stored / n, format="csc", rng=rng, data_sampler=rng.standard_normal)
     else:
         X = np.asfortranarray(rng.standard_normal((n, p)))
         for j in range(1, p):
@@ -77,18 +80,23 @@ def label(n, p, rho):
 
 def glmnet_seconds(X, y, alphas, folds=()):
     """R's own timing, with the KKT residual that it reached, or None without R."""
+    return run_r(GLMNET, X, y, alphas, folds, MATCHED)
+
+
+def run_r(program, X, y, alphas, folds, setting):
+    """The numbers that an R program prints about these data."""
     if not shutil.which("Rscript"):
         return None
     arrays = {"X": X.data, "rows": X.indices, "starts": X.indptr} if sparse.issparse(X) else {"X": X.T}
-    scales = path(X, y, n_alphas=1).scales
-    arrays |= {"y": y, "alphas": alphas, "folds": folds, "scales": np.where(scales > 0, scales, 1)}
+    scales = path(X, np.arange(len(y)), n_alphas=1).scales
+    arrays |= {"y": y.T, "alphas": alphas, "folds": folds, "scales": np.where(scales > 0, scales, 1)}
     with tempfile.TemporaryDirectory() as folder:
         for name, values in arrays.items():
             np.asarray(values, float).tofile(Path(folder, name))
         script = Path(folder, "time.R")
-        script.write_text(GLMNET)
+        script.write_text(READ + program)
         run = subprocess.run(
-            ["Rscript", script, folder, *map(str, (*X.shape, MATCHED))], capture_output=True, text=True
+            ["Rscript", script, folder, *map(str, (*X.shape, setting))], capture_output=True, text=True
         )
     if run.returncode:
         print("  glmnet skipped:", " ".join(run.stderr.split()))
@@ -122,12 +130,21 @@ def once(call):
 def lasso(n, p, rho):
     X, y, alphas = simulate(n, p, rho)
     ours, peers = best_times(lambda: path(X, y, alphas=alphas), seconds=0.2)[0], {}
-    if rho is not None and n > p:
+    if rho is not None and n > p and rho < 0.99:
         tol = coordinate_descent_tolerance(X, y, alphas)
         peers["lasso_path"] = best_times(lambda: lasso_path(X, y, alphas=alphas, tol=tol), seconds=0.2)[0]
-    elif rho is not None:
-        peers["lars_path"] = once(lambda: lars_path(X, y, method="lasso", alpha_min=alphas[-1], max_iter=10_000))
+    if rho is not None:
+        lars = partial(lars_path, X, y, method="lasso", Gram="auto", alpha_min=alphas[-1], max_iter=10_000)
+        peers["lars_path"] = min(once(lars), once(lars))
     report(f"lasso {label(n, p, rho)}", ours, peers, glmnet_seconds(X, y, alphas))
+
+
+def single(n, p, rho):
+    X, y, alphas = simulate(n, p, rho)
+    for alpha in alphas[[25, 60]]:
+        models = SparseRegressor(alpha=alpha), Lasso(alpha, tol=1e-6)
+        ours, peer = best_times(*(partial(model.fit, X, y) for model in models))
+        report(f"one fit at {alpha / alphas[0]:.2f}, {label(n, p, rho)}", ours, {"Lasso": peer})
 
 
 def concave(n, p, rho):
@@ -170,6 +187,8 @@ def memory(n, p, rho):
 TALL, WIDE, CORRELATED, SPARSE = (10_000, 500, 0.5), (500, 10_000, 0.5), (1000, 2000, 0.9), (10_000, 50_000, None)
 PARTS = {
     "paths": (lasso, [(100, 20, 0.5), (100, 1000, 0.5), TALL, WIDE, CORRELATED, SPARSE]),
+    "few": (lasso, [(1_000_000, 20, 0.5), (10_000, 500, 0.99), (1000, 2000, 0.99)]),
+    "single": (single, [(100, 20, 0.5), (3000, 100, 0.5), TALL, WIDE]),
     "concave": (concave, [(200, 2000, 0.5), SPARSE]),
     "cv": (cross_validation, [(100, 20, 0.5), TALL, (200, 5000, 0.5)]),
     "memory": (memory, [TALL, WIDE, CORRELATED, (200, 500_000, 0.0)]),

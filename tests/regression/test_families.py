@@ -234,7 +234,7 @@ def test_a_sparse_path_takes_little_more_than_its_design(rng):
     path(X, y, **options)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 3 * (X.data.nbytes + X.indices.nbytes)
+    assert peak < 2 * (X.data.nbytes + X.indices.nbytes)
 
 
 @pytest.mark.parametrize(

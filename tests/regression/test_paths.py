@@ -217,9 +217,7 @@ def test_a_path_loads_no_library_that_it_does_not_use():
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
-@pytest.mark.parametrize("wide_registers", [True, False])
-def test_a_large_gram_matrix_is_right_on_any_processor(rng, monkeypatch, order, wide_registers):
-    monkeypatch.setattr(scatter, "_has_wide_registers", lambda: wide_registers)
+def test_a_large_gram_matrix_is_right(rng, order):
     values, centre, roots = np.asarray(rng.standard_normal((7001, 101)), order=order), rng.random(101), rng.random(7001)
     centred = roots[:, None] * (values - centre)
     np.testing.assert_allclose(scatter.scatter(values, centre, roots), centred.T @ centred, atol=1e-9)

@@ -116,7 +116,7 @@ def _predictions(model: dict[str, Any], table: "Table") -> dict[str, Any]:
     if not (classes := model["classes"]):
         return {"prediction": means[:, 0]}
     chances = means if means.shape[1] > 1 else np.hstack([1 - means, means])
-    likeliest = np.where(blank, None, np.array(classes, object)[chances.argmax(axis=1)])  # type: ignore[call-overload]
+    likeliest = np.where(blank, None, np.array(classes, object)[chances.argmax(axis=1)])
     return {"prediction": likeliest} | {f"P({label})": chances[:, k] for k, label in enumerate(classes)}
 
 

@@ -8,24 +8,26 @@ from scipy import sparse
 
 from shrinkwave._types import Array
 from shrinkwave.regression.designs import Matrix
+from shrinkwave.regression.designs.moments import require_finite
 
 
 def checked_row_weights(sample_weight: ArrayLike | None, rows: int) -> Array:
-    """The rows' weights, of which the largest is 1."""
+    """The rows' weights, which sum to 1."""
     if sample_weight is None:
-        return np.ones(rows)
+        return np.full(rows, 1 / rows)
     weights = checked_weights(sample_weight, "sample_weight", rows, "rows")
-    _require_finite(weights, "sample_weight")
+    require_finite(weights, "sample_weight")
     if not weights.any():
         raise ValueError("sample_weight is zero for every row. At least one weight must be above zero.")
     scaled: Array = weights / weights.max()
+    scaled /= scaled.sum()
     return scaled
 
 
 def checked_vector(values: ArrayLike, name: str, rows: int) -> Array:
     """A finite number for each row."""
     vector = _one_a_row(_reals(values, name), name, rows)
-    _require_finite(vector, name)
+    require_finite(vector, name)
     return vector
 
 
@@ -38,7 +40,7 @@ def checked_offset(offset: ArrayLike, rows: int, predictors: int) -> Array:
         return checked_vector(values, "offset", rows)
     if values.shape != (rows, predictors):
         raise ValueError(f"offset has shape {values.shape}, and needs {rows} rows with a column for each class.")
-    _require_finite(values, "offset")
+    require_finite(values, "offset")
     return np.ascontiguousarray(values.T)
 
 
@@ -71,7 +73,7 @@ def checked_survival(y: ArrayLike, rows: int) -> Array:
     if table.shape != (rows, 2):
         raise ValueError(f"y has shape {table.shape}, and needs {rows} rows with the two columns time and event.")
     table = _reals(table if names else y, "y")
-    _require_finite(table, "y")
+    require_finite(table, "y")
     if (odd := table[(table[:, 1] != 0) & (table[:, 1] != 1), 1]).size:
         raise ValueError(f"y's second column holds {odd[0]:g}. It must be 1 for an event and 0 for a censored time.")
     return table
@@ -97,8 +99,11 @@ def checked_groups(labels: ArrayLike, count: int) -> Array:
     return np.array([numbers.setdefault(label, len(numbers)) for label in np.asarray(labels).tolist()])
 
 
-def checked_matrix(X: Matrix) -> Matrix:
-    """A contiguous array, or a CSC array without repeated entries, of finite doubles."""
+def checked_matrix(X: Matrix, for_design: bool = False) -> Matrix:
+    """A contiguous array, or a CSC array without repeated entries, of finite doubles.
+
+    A dense design finds NaN and infinity in its own pass over X.
+    """
     if not sparse.issparse(X):
         X = _reals(X, "X")
     if X.ndim != 2 or 0 in X.shape:
@@ -111,7 +116,8 @@ def checked_matrix(X: Matrix) -> Matrix:
             X.sum_duplicates()
     elif not (X.flags.forc and X.flags.aligned):
         X = X.copy(order="K")
-    _require_finite(X.data if sparse.issparse(X) else X, "X")
+    if sparse.issparse(X) or not for_design:
+        require_finite(X.data if sparse.issparse(X) else X, "X")
     return X
 
 
@@ -140,7 +146,7 @@ def checked_alphas(alphas: ArrayLike) -> Array:
 def _one_a_row(values: Array, name: str, rows: int) -> Array:
     if values.shape not in ((rows,), (rows, 1)):
         raise ValueError(f"{name} has shape {values.shape}, and must hold one value for each of X's {rows} rows.")
-    return values.flatten()
+    return values.ravel()
 
 
 def _reals(values: ArrayLike, name: str) -> Array:
@@ -155,12 +161,3 @@ def _reals(values: ArrayLike, name: str) -> Array:
         return array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers ({error}). Encode text, and drop or fill missing values.") from None
-
-
-def _require_finite(values: Array, name: str) -> None:
-    flat = values.ravel(order="K")
-    with np.errstate(over="ignore", invalid="ignore"):
-        suspect = not np.isfinite(flat @ flat)  # one quick pass, which overflow can fail but no NaN can get by
-    if suspect and not np.isfinite(flat).all():
-        cause = "NaN" if np.isnan(flat).any() else "infinity"
-        raise ValueError(f"{name} contains {cause}. Drop those rows, or fill them in.")

@@ -72,6 +72,10 @@ class Datafit:
         gradient: Array = self.gradients(self.loss.evaluate(self.link(coefs))[1][None])[0]
         return gradient
 
+    def basis_of(self, columns: Array) -> Matrix:
+        """The part of the basis for these columns, which are whole groups."""
+        return None if self.basis is None else self.basis[columns][:, columns]
+
     def columns(self, members: Array) -> tuple[Array, list[slice]]:
         """How these coefficients, in whole groups, move their links, and which of them belong to each predictor."""
         predictors, places = np.divmod(members, self.width)
@@ -83,7 +87,7 @@ class Datafit:
             for part in parts:
                 own = places[part][places[part] < self.design.p]
                 rows = slice(part.start, part.start + len(own))
-                columns[rows] = self.basis[own][:, own] @ columns[rows]
+                columns[rows] = self.basis_of(own) @ columns[rows]
         return columns, parts
 
     def deviances(self, members: Array, fits: Array) -> Array:
@@ -102,11 +106,13 @@ class Datafit:
         used = np.flatnonzero(np.bincount(places, minlength=self.width)[: design.p])
         if self.basis is not None:
             used = np.unique(self.basis[used].indices)
-        table = np.zeros((len(fits), loss.predictors, len(used) + 1))
-        table[:, predictors, np.searchsorted(used, places)] = fits
+        slots = np.full((loss.predictors, len(used) + 1), -1)
+        slots[predictors, np.searchsorted(used, places)] = np.arange(len(members))
+        table = fits.take(slots, axis=1) if len(members) else np.zeros((len(fits), *slots.shape))
+        table[:, slots < 0] = 0.0
         slopes = table[..., :-1]
         if self.basis is not None and used.size:
-            slopes = (slopes.reshape(-1, len(used)) @ self.basis[used][:, used]).reshape(slopes.shape)
+            slopes = (slopes.reshape(-1, len(used)) @ self.basis_of(used)).reshape(slopes.shape)
         with np.errstate(over="ignore", invalid="ignore"):
             slopes *= loss.scale / design.scale[used]
             slopes += 0.0  # which turns −0 into 0

@@ -3,7 +3,7 @@
 The parameters are dataclass fields, so an estimator that was pickled before one was added has its default.
 """
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from numbers import Real
 from typing import Any, ClassVar, Literal, Self
 
@@ -64,7 +64,7 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
         else:
             X, y = validate_data(self, X, y, accept_sparse=_FORMATS, ensure_all_finite=False, **self._target)
         family = self._family(np.asarray(y), sample_weight)
-        arguments: dict[str, Any] = self.get_params(deep=False) | {
+        arguments: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)} | {
             "X": X,
             "y": y,
             "sample_weight": sample_weight,

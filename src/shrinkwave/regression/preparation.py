@@ -44,7 +44,9 @@ def prepared(
         X, settings = encoding.apply(X), settings.encoded(encoding.sources)
     names = tuple(map(str, X.columns)) if hasattr(X, "columns") else None
     with threads.limit(workers), threads.serial_blas():
-        problem = as_problem(_datafit(checks.checked_matrix(X), y, sample_weight, offset, settings), settings)
+        problem = as_problem(
+            _datafit(checks.checked_matrix(X, for_design=True), y, sample_weight, offset, settings), settings
+        )
         yield Prepared(problem, problem.grid() if grid is None else grid, names, encoding)
 
 

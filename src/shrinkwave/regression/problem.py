@@ -9,6 +9,7 @@ import numpy as np
 from shrinkwave._types import Array
 from shrinkwave.regression.datafit import Datafit
 from shrinkwave.regression.penalties import TERM, GroupPenalty, Penalty
+from shrinkwave.regression.penalties.calculus import compiled
 from shrinkwave.regression.penalties.groups import find_groups
 from shrinkwave.regression.settings import Settings
 from shrinkwave.regression.solvers import Fits, Task, follow
@@ -20,11 +21,13 @@ _EXTREME = 1e50  # a size at which any bounded penalty is flat, and whose square
 _ROUNDING = 1e-13  # a standardised gradient below this is 0
 _FINEST = 1e-11  # a gradient that ends a solve whose minimum may lie at infinity, as it does for separable classes
 _RESOLVABLE = 1e-6  # of the largest gradient: heavy weights can make the largest alpha too small to measure by
+_MARGIN = 0.9  # of the tolerance, so that a residual that is worked out another way is within it too
 _OF_LEVEL = 1e-3  # the tolerance as a share of the penalty's own slope, where that is the stricter one
 _TALL_RATIO, _WIDE_RATIO = 1e-3, 1e-2  # the default grid's end: a wide model interpolates soon after it
 _RIDGE_REACH = 100.0  # a ridge path starts where the penalty's curvature is this many times the loss's
-_RUNGS = 100  # alphas on the default grid, which are also the way down to any other alpha
+_RUNGS = 100  # alphas on the default grid, which are also the way down to any other alpha of a concave penalty
 _WIDEST_GAP = 0.8  # between strengths: a wider gap is bridged, so that each solve starts near its solution
+_CONVEX_GAP = 0.6  # where the way down does not decide which minimum is reached
 
 
 class Solution(NamedTuple):
@@ -137,7 +140,7 @@ class Problem:
             gains = np.where(design.scale > 0, design.scale, 1.0) / datafit.loss.scale
             for name, ends, sign in zip(("low", "high"), settings.column_bounds(design.p), (-1, 1), strict=True):
                 terms[name] = np.clip(datafit.spread(ends * gains, sign * np.inf), -_LEFT_OUT, _LEFT_OUT)
-        common = settings.rule, terms, settings.bounds is not None, None, self.power
+        common = compiled(settings.rule), terms, settings.bounds is not None, None, self.power
         if groups is None:
             return Penalty(*common)
         count = groups.labels.max() + 1
@@ -215,7 +218,7 @@ class Problem:
             coefs, before = fits.whole(row, self.datafit.size), free
             free = (self.penalty.norms(coefs) != 0) | (self.penalty.terms["weight"] == 0)
             if not np.array_equal(free, before):
-                refit = self._refit(free, coefs, 0.5 * self.settings.tol * self._scale)
+                refit = self._refit(free, coefs, _MARGIN * self.settings.tol * self._scale)
             coefs = share * refit.whole(0, len(coefs)) + (1 - share) * coefs
             used, residual = np.flatnonzero(coefs), np.maximum(refit.residuals, fits.residuals[row])
             parts.append(Fits(used, coefs[None, used], residual, fits.iterations[row : row + 1], fits.saturated))
@@ -224,20 +227,21 @@ class Problem:
     def _bridged(self, strengths: Array) -> Array:
         """These rising strengths, with rungs in the gaps between them and up to 1."""
         edges = np.append(strengths, max(1.0, strengths[-1]))
-        gaps = edges[:-1] < _WIDEST_GAP**self.power * edges[1:]
+        widest = _CONVEX_GAP if self.settings.is_lasso else _WIDEST_GAP
+        gaps = edges[:-1] < widest * edges[1:]
         if not gaps.any():
             return strengths
         if strengths[0] == _LEAST_STRENGTH and self._is_tall and self.datafit.is_least_squares:
             gaps[0] = False  # least squares has one solution, wherever it starts
-        fine = self.strengths(self.alpha_max * self._default_ratio ** np.linspace(0, 1, _RUNGS))
-        count = np.log(_ROUNDING / self._typical / fine[-1]) / np.log(_WIDEST_GAP)
-        rungs = np.append(fine, fine[-1] * _WIDEST_GAP ** np.arange(1, count))
+        rungs = np.ones(1) if self.settings.is_lasso else self._default_ratio ** np.linspace(0, 1, _RUNGS)
+        count = np.log(_ROUNDING / self._typical / rungs[-1]) / np.log(widest)
+        rungs = np.append(rungs, rungs[-1] * widest ** np.arange(1, count))
         below = np.searchsorted(edges, rungs * (1 - 1e-9)) - 1
         inside = (below >= 0) & gaps[below] & (rungs < edges[below + 1] * (1 - 1e-9))
         return np.union1d(strengths, rungs[inside])
 
     def _task(self, strengths: Array) -> Task:
-        loosest = 0.5 * self.settings.tol * self._scale
+        loosest = _MARGIN * self.settings.tol * self._scale
         tolerances = self._attainable(np.minimum(loosest, _OF_LEVEL * self._typical * strengths), loosest)
         return Task(self.datafit, self.penalty, strengths, tolerances, int(self.settings.max_iter), self._start)
 

@@ -143,7 +143,7 @@ class Settings:
         """Whether each column may enter: it varies, and its weight is finite."""
         return (design.scale > 0) & (self.column_weights(design.p) < math.inf)
 
-    @property
+    @cached_property
     def is_lasso(self) -> bool:
         """Whether the penalty is a weighted sum of magnitudes."""
         return self.rule.formulas == Soft().formulas

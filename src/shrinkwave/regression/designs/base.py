@@ -16,6 +16,7 @@ _WHOLE_IF_TALL = 1024  # columns: up to here it is small, and beyond it must be 
 _NEVER_WHOLE = 4096  # columns: beyond this, products of columns that never enter are too much to waste
 _SMALL_GRAM = 1024  # columns whose Gram matrix is small whatever the size of X
 _SMALL_COPY = 1 << 22  # elements that are few whatever the size of X
+_CHEAP = 1 << 24  # multiplications that take no longer than choosing a working set
 _MARGIN = 5.0  # over the rounding at which a solver stops, for a gradient that is found another way
 
 
@@ -44,7 +45,7 @@ class ColumnCache(Protocol):
 class Design(ABC):
     """The standardised columns `Z = √weights · (X − mean)/scale`.
 
-    The weights sum to 1, so each has length 1, or is 0 if it was constant. A row of weight 0 is as good as absent.
+    The weights must sum to 1, so each has length 1, or is 0 if it was constant. A row of weight 0 is as good as absent.
     """
 
     mean: Array
@@ -56,7 +57,7 @@ class Design(ABC):
     def __init__(self, X: Matrix, weights: Array, centred: bool) -> None:
         self.X, self.centred = X, centred
         self.rows, self.n, self.p = len(weights), int(np.count_nonzero(weights)), int(X.shape[1])
-        self.weights = weights / weights.sum()
+        self.weights = weights
         self.roots = np.sqrt(self.weights)
         self._standardise()
 
@@ -83,8 +84,15 @@ class Design(ABC):
     @property
     def dense_limit(self) -> int:
         """The most columns for which a dense copy is worth its memory too."""
-        room = max(self.X.size, _SMALL_COPY) if isinstance(self.X, np.ndarray) else max(self.X.size, _SMALL_COPY) // 4
+        room = (
+            max(self.X.size, _SMALL_COPY) if isinstance(self.X, np.ndarray) else max(self.X.size, _SMALL_COPY // 2) // 8
+        )
         return min(self.gram_limit, int(room // self.rows) + 1)
+
+    @property
+    def has_gram(self) -> bool:
+        """Whether the whole Gram matrix is known, or costs next to nothing."""
+        return self._whole is not None or (self.is_narrow and self.rows * self.p**2 < _CHEAP)
 
     def gram(self, columns: Array | None = None) -> Array:
         """`Z.T @ Z` for these columns, or for all. It must not be written to."""
@@ -101,7 +109,7 @@ class Design(ABC):
 
     def reweighted(self, weights: Array) -> Self:
         """The same data under other weights, such as a fold's."""
-        return type(self)(self.X, weights, self.centred)
+        return type(self)(self.X, weights / weights.sum(), self.centred)
 
     def _whole_gram(self) -> Array:
         return self._gram_of(np.arange(self.p))

@@ -13,6 +13,7 @@ from shrinkwave.regression.designs.scatter import scatter
 _PIECE = 1 << 19  # elements standardised at once: more suits BLAS, and fewer suit the cache
 _TASK = 1 << 20  # elements of one thread's share of a product
 _FEW_ROWS = 4  # that are quicker to multiply by a matrix one at a time
+_MANY_COLUMNS = 0.1  # the share from which a product with all of X is quicker than copying them out
 _LEAST_SPREAD = 0.03  # a fold's share of a column's deviation, below which subtraction loses too many digits
 
 
@@ -32,10 +33,15 @@ class DenseDesign(Design):
             part = slice(*span)
             np.multiply(_times(weighted, self._values[:, part]), self._gain[part], out=products[:, part])
 
-        threads.run(multiply, threads.spans(self.p, max(256, _TASK // self.rows)))
+        threads.run(multiply, threads.spans(self.p, max(128, _TASK // (self.rows * min(len(residuals), 2)))))
         return products
 
     def predict(self, columns: Array, coefs: Array) -> Array:
+        if len(coefs) <= _FEW_ROWS and len(columns) > self.p * _MANY_COLUMNS:
+            slopes = np.zeros((len(coefs), self.p))
+            slopes[:, columns] = coefs * self._gain[columns]
+            whole: Array = (_times(slopes, self._values.T) - (slopes @ self._centre)[:, None]) * self.roots
+            return whole
         fitted = np.zeros((len(coefs), self.rows))
         for start, stop in threads.spans(len(columns), max(16, _PIECE // self.rows)):
             fitted += coefs[:, start:stop] @ self.take(columns[start:stop])

@@ -10,9 +10,10 @@ from shrinkwave._native.compile import kernel, unsigned
 from shrinkwave._types import Array
 
 _TASK = 1 << 20  # elements: enough to pay for a thread
-_SAFE_SIZE = 1e80  # values within this factor of 1 can be squared
 _SAFE_OFFSET = 1e3  # a mean of this many deviations costs three digits when it is taken out after a product
 
+SAFE_SIZE = 1e80
+"""Values within this factor of 1 can be squared."""
 CONSTANT = 1e-15
 """A column that varies by less than this share of its mean is constant."""
 
@@ -37,6 +38,7 @@ def condition(values: Array, weights: Array, centred: bool) -> Conditioned:
     origin: Array | float = 0.0
     mean, deviation = _moments(values, weights, centred)
     if _is_extreme(values, deviation):
+        require_finite(values, "X")
         values = np.where(weights[:, None] > 0, values, 0.0)
         unit = np.ldexp(0.5, np.frexp(_peaks(values))[1])  # a power of two rounds nothing
         values /= unit
@@ -48,10 +50,22 @@ def condition(values: Array, weights: Array, centred: bool) -> Conditioned:
     return Conditioned(values, mean, deviation, unit, origin)
 
 
+def require_finite(values: Array, name: str) -> None:
+    """Refuse NaN and infinity."""
+    flat = values.ravel(order="K")
+    with np.errstate(over="ignore", invalid="ignore"):
+        suspect = not np.isfinite(flat @ flat)  # one quick pass, which overflow can fail but no NaN can get by
+    if suspect and not np.isfinite(flat).all():
+        cause = "NaN" if np.isnan(flat).any() else "infinity"
+        raise ValueError(f"{name} contains {cause}. Drop those rows, or fill them in.")
+
+
 def _is_extreme(values: Array, deviation: Array) -> bool:
     """Whether squares may have overflowed, or have vanished in a column that is not simply constant."""
-    peaks = _peaks(values[:, deviation < 1 / _SAFE_SIZE])
-    return not (deviation < _SAFE_SIZE).all() or bool(((peaks > 0) & (peaks < 1e20 / _SAFE_SIZE)).any())
+    if not deviation.max() < SAFE_SIZE or deviation.min() >= 1 / SAFE_SIZE:
+        return not deviation.max() < SAFE_SIZE
+    peaks = _peaks(values[:, deviation < 1 / SAFE_SIZE])
+    return bool(((peaks > 0) & (peaks < 1e20 / SAFE_SIZE)).any())
 
 
 def _peaks(values: Array) -> Array:

@@ -7,10 +7,11 @@ import numpy as np
 from shrinkwave._arrays import empty, read_only
 from shrinkwave._native import threads
 from shrinkwave._native.compile import inlined, kernel, unsigned
-from shrinkwave._native.vectors import AVX512, add_product, advance, load, pointer, store
+from shrinkwave._native.vectors import AVX512, VECTOR_BYTES, add_product, advance, pointer, read, write, zeros
 from shrinkwave._types import Array
 
-_LANES, _WIDTH = 8, 24  # a panel is three vectors wide, and eight such rows of sums fill 24 of the 32 registers
+_LANES = VECTOR_BYTES // 8
+_WIDTH = 3 * _LANES  # of a panel: `_LANES` such rows of sums fill three quarters of the registers
 _HEIGHT = 160  # rows of a panel: more repays the loading of the sums, and fewer stay in the first cache
 _TASK = 1 << 19  # elements: enough to pay for a thread
 _CALL = 1 << 34  # multiplications in one call, so that Ctrl-C is felt
@@ -20,7 +21,7 @@ _SMALL = 1 << 26  # multiplications that are not worth compiling a kernel for
 def scatter(values: Array, centre: Array, roots: Array) -> Array:
     """`C.T @ C` for `C = roots[:, None] * (values - centre)`, which is never formed whole."""
     n, p = values.shape
-    square = _by_kernel if n * p * p > _SMALL and AVX512 else _by_blas
+    square = _by_kernel if n * p * p > _SMALL else _by_blas
     spans = threads.spans(n, max(min(5 * p, n - n // 2), _TASK // p))
     total, *others = threads.run(lambda span: square(values, centre, roots, *span), spans)
     for other in others:
@@ -55,7 +56,7 @@ def _calls(start: int, stop: int, p: int) -> list[tuple[int, int]]:
 
 @inlined
 def _load_row(start: Any, offset: int) -> tuple[Any, Any, Any]:
-    return load(start, offset, _LANES), load(start, offset + _LANES, _LANES), load(start, offset + 2 * _LANES, _LANES)
+    return read(start, offset), read(start, offset + _LANES), read(start, offset + 2 * _LANES)
 
 
 @inlined
@@ -69,21 +70,16 @@ def _plus(sums: Any, factor: float, row: Any) -> tuple[Any, Any, Any]:
 
 @inlined
 def _add_block(left: Any, right: Any, height: int, sums: Any, side: int) -> None:
-    """Add the products of 8 columns of one panel with all of another."""
-    a, b, c, d = _load_row(sums, 0), _load_row(sums, side), _load_row(sums, 2 * side), _load_row(sums, 3 * side)
-    e, f, g, h = (
-        _load_row(sums, 4 * side),
-        _load_row(sums, 5 * side),
-        _load_row(sums, 6 * side),
-        _load_row(sums, 7 * side),
-    )
+    """Add the products of `_LANES` columns of one panel with all of another."""
+    a = b = c = d = e = f = g = h = (zeros(sums), zeros(sums), zeros(sums))
     for k in range(height):
         x, row = advance(left, k * _WIDTH), _load_row(right, k * _WIDTH)
         a, b, c, d = _plus(a, x[0], row), _plus(b, x[1], row), _plus(c, x[2], row), _plus(d, x[3], row)
-        e, f, g, h = _plus(e, x[4], row), _plus(f, x[5], row), _plus(g, x[6], row), _plus(h, x[7], row)
-    for i, row in enumerate((a, b, c, d, e, f, g, h)):
-        for part in range(3):
-            store(sums, i * side + part * _LANES, _LANES, row[part])
+        if AVX512:
+            e, f, g, h = _plus(e, x[4], row), _plus(f, x[5], row), _plus(g, x[6], row), _plus(h, x[7], row)
+    for i, row in enumerate((a, b, c, d, e, f, g, h)[:_LANES]):
+        for part, total in enumerate(_plus(_load_row(sums, i * side), 1.0, row)):
+            write(sums, i * side + part * _LANES, total)
 
 
 @kernel
@@ -91,12 +87,10 @@ def _add_scatter(values: Array, centre: Array, roots: Array, start: int, stop: i
     p, side = centre.size, len(sums)
     for top in range(start, stop, _HEIGHT):
         height = min(_HEIGHT, stop - top)
-        for panel in range(len(panels)):
-            first = unsigned(panel * _WIDTH)
+        for j in range(p):
+            out = advance(pointer(panels), j // _WIDTH * _WIDTH * _HEIGHT + j % _WIDTH)
             for k in range(height):
-                row, out = unsigned(top + k), advance(pointer(panels), (panel * _HEIGHT + k) * _WIDTH)
-                for j in range(unsigned(min(_WIDTH, p - panel * _WIDTH))):
-                    out[j] = (values[row, first + j] - centre[first + j]) * roots[row]
+                out[k * _WIDTH] = (values[unsigned(top + k), j] - centre[j]) * roots[unsigned(top + k)]
         for j in range(0, p, _WIDTH):
             for i in range(j, p, _LANES):
                 left = advance(pointer(panels), i // _WIDTH * _WIDTH * _HEIGHT + i % _WIDTH)

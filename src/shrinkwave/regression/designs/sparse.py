@@ -1,4 +1,4 @@
-"""A sparse design. Columns are scaled, and their means are carried beside them, so that no zero is filled in."""
+"""A sparse design. X is read where it lies, and its means are carried beside it, so that no zero is filled in."""
 
 import math
 from collections.abc import Iterator
@@ -10,10 +10,12 @@ from shrinkwave._arrays import read_only
 from shrinkwave._native import threads
 from shrinkwave._native.compile import kernel, unsigned
 from shrinkwave._types import Array
-from shrinkwave.regression.designs.base import ColumnCache, Design, Packed, reciprocal
-from shrinkwave.regression.designs.moments import CONSTANT
+from shrinkwave.regression.designs.base import ColumnCache, Design, Matrix, Packed, reciprocal
+from shrinkwave.regression.designs.moments import CONSTANT, SAFE_SIZE
 
 _CROWDED = 0.1  # the share of stored values from which BLAS multiplies columns faster, zeros and all
+_SAFE_OFFSET = 5.0  # deviations: a mean that is taken out after a product magnifies its rounding by their square
+_TASK = 1 << 19  # stored values of one thread's share of a product
 _PIECE = 1 << 19  # elements that are spread out for BLAS at once
 
 
@@ -21,27 +23,40 @@ class SparseDesign(Design):
     """The design of a SciPy CSC array."""
 
     def _standardise(self) -> None:
-        X, values, moments = self.X, np.zeros(self.X.nnz), np.zeros((3, self.p))
-        _scale(
-            read_only(X.data),
-            read_only(X.indices),
-            read_only(X.indptr),
-            self.weights,
-            self.n,
-            self.centred,
-            values,
-            moments,
-        )
+        X, moments = self.X, np.zeros((4, self.p))
+        _find_moments(*map(read_only, (X.data, X.indices, X.indptr)), self.weights, self.n, self.centred, moments)
+        (unit, origin, mean, deviation), values = moments, X.data
+        self.mean, self.scale = (mean + origin) * unit, deviation * unit
+        extreme = max(values.max(initial=0), -values.min(initial=0), 1 / unit.min()) > SAFE_SIZE
+        if extreme or ((origin != 0) & (deviation > 0) & (abs(mean + origin) > _SAFE_OFFSET * deviation)).any():
+            counts = np.diff(X.indptr)
+            values = values * (self.weights > 0)[X.indices] / np.repeat(unit, counts) - np.repeat(origin, counts)
+        else:
+            mean, deviation = self.mean, self.scale
         self._columns = sparse.csr_array((values, X.indices, X.indptr), shape=X.shape[::-1])
-        self.mean, self.scale, self._offsets = moments
+        self._arrays = read_only(values), read_only(X.indices), read_only(X.indptr)
+        self._gain = reciprocal(deviation)
+        self._offsets = mean * self._gain
         self._cancellation = float(np.square(self._offsets).max())
 
     def correlate(self, residuals: Array) -> Array:
-        return np.ascontiguousarray((self._columns @ residuals.T).T)
+        weighted, products = np.multiply(residuals, self.roots, order="C"), np.empty((len(residuals), self.p))
+        spans = threads.spans(self.p, self.p * _TASK // (self.X.nnz + 1))
+        threads.run(lambda span: _correlate(*self._arrays, self._gain, weighted, *span, products), spans)
+        return products
 
     def predict(self, columns: Array, coefs: Array) -> Array:
-        fitted: Array = coefs @ self._columns[columns] - np.outer(coefs @ self._offsets[columns], self.roots)
+        sums = np.zeros((len(coefs), self.rows))
+        _combine(*self._arrays, columns.astype(np.intp), np.multiply(coefs, self._gain[columns], order="C"), sums)
+        fitted: Array = (sums - (coefs @ self._offsets[columns])[:, None]) * self.roots
         return fitted
+
+    def _scaled(self, columns: Array) -> Matrix:
+        """The stored values of `Z[:, columns].T`."""
+        taken = self._columns[columns]
+        taken.data *= self.roots[taken.indices]
+        taken.data *= np.repeat(self._gain[columns], np.diff(taken.indptr))
+        return taken
 
     def _gram_of(self, columns: Array) -> Array:
         return self.products(columns, columns)
@@ -54,13 +69,13 @@ class SparseDesign(Design):
             for few, many in zip(self._pieces(left, height), self._pieces(right, height), strict=True):
                 products += few @ many.T
         else:
-            products = (self._columns[right] @ self._columns[left].T).toarray(order="F").T
+            products = (self._scaled(right) @ self._scaled(left).T).toarray(order="F").T
         products -= np.outer(self._offsets[left], self._offsets[right])
         return products
 
     def group_grams(self, groups: Array) -> Array:
         # Given rows of its own, each group meets no other, and one product holds every block.
-        taken, size = self._columns[groups.ravel()].tocoo(), groups.shape[1]
+        taken, size = self._scaled(groups.ravel()).tocoo(), groups.shape[1]
         rows = np.unique_inverse(taken.row.astype(np.int64) // size * self.rows + taken.col).inverse_indices
         apart = sparse.csr_array((taken.data, (taken.row, rows)), shape=(groups.size, taken.nnz + 1))
         products, offsets = (apart @ apart.T).tocoo(), self._offsets[groups]
@@ -69,13 +84,16 @@ class SparseDesign(Design):
         return grams
 
     def take(self, columns: Array, weighted: bool = True) -> Array:
-        taken: Array = self._columns[columns].toarray() - np.outer(self._offsets[columns], self.roots)
+        taken: Array = self._scaled(columns).toarray() - np.outer(self._offsets[columns], self.roots)
         return taken if weighted else taken * reciprocal(self.roots)
 
     def pack(self, columns: Array) -> Packed:
-        taken = self._columns[columns]
+        taken = self._scaled(columns)
         return Packed(
-            taken.data, taken.indices.astype(np.uint32), taken.indptr.astype(np.uintp), self._offsets[columns]
+            taken.data,
+            taken.indices.astype(np.int32, copy=False).view(np.uint32),
+            taken.indptr.astype(np.uintp),
+            self._offsets[columns],
         )
 
     def cache(self) -> ColumnCache:
@@ -88,6 +106,8 @@ class SparseDesign(Design):
         for start, stop in threads.spans(self.rows, height):
             piece = np.full((len(columns), stop - start), 0.0)
             _spread(stored.data, stored.indices, cursors, ends, start, piece)
+            piece *= self.roots[start:stop]
+            piece *= self._gain[columns, None]
             yield piece
 
 
@@ -105,6 +125,26 @@ class _SparseCache:
 
 
 @kernel
+def _correlate(
+    values: Array, rows: Array, starts: Array, gain: Array, vectors: Array, first: int, last: int, out: Array
+) -> None:
+    for k in range(len(vectors)):
+        for j in range(first, last):
+            total, i = 0.0, unsigned(starts[j])
+            while i < unsigned(starts[j + 1]):
+                total, i = total + values[i] * vectors[k, unsigned(rows[i])], i + unsigned(1)
+            out[k, j] = total * gain[j]
+
+
+@kernel
+def _combine(values: Array, rows: Array, starts: Array, columns: Array, coefs: Array, sums: Array) -> None:
+    for k in range(len(coefs)):
+        for slot, j in enumerate(columns):
+            for i in range(unsigned(starts[j]), unsigned(starts[j + 1])):
+                sums[k, unsigned(rows[i])] += coefs[k, slot] * values[i]
+
+
+@kernel
 def _spread(values: Array, rows: Array, cursors: Array, ends: Array, start: int, piece: Array) -> None:
     """Write each column's values from its cursor on into its line of `piece`, which begins at the row `start`."""
     for j in range(len(piece)):
@@ -116,29 +156,24 @@ def _spread(values: Array, rows: Array, cursors: Array, ends: Array, start: int,
 
 
 @kernel
-def _scale(
-    data: Array, rows: Array, starts: Array, weights: Array, n: int, centred: bool, values: Array, moments: Array
-) -> None:
-    """Fill in the stored values of Z, and each column's mean, deviation and offset."""
+def _find_moments(data: Array, rows: Array, starts: Array, weights: Array, n: int, centred: bool, out: Array) -> None:
+    """Fill in each column's unit and origin, and in those terms its mean and deviation."""
     for j in range(starts.size - 1):
         peak, count, pivot = 0.0, 0, 0.0
         for i in range(starts[j], starts[j + 1]):
             if weights[rows[i]] > 0.0 and data[i] != 0.0:
                 peak, count, pivot = max(peak, abs(data[i])), count + 1, data[i]
-        if peak < 1e-307:
-            continue
-        unit = 2.0 ** max(min(math.floor(math.log2(peak)), 1000), -1000)
+        unit = 2.0 ** max(min(math.floor(math.log2(peak)), 1000), -1000) if count else 1.0
         # Only a column without zeros can lie far from 0, and moving it fills nothing in.
-        origin = pivot / unit if centred and count == n else 0.0
-        mean, square = 0.0, 0.0
+        origin, mean, square = pivot / unit if centred and count == n else 0.0, 0.0, 0.0
         for i in range(starts[j], starts[j + 1]):
             if weights[rows[i]] > 0.0:
-                values[i] = data[i] / unit - origin
-                mean, square = mean + weights[rows[i]] * values[i], square + weights[rows[i]] * values[i] * values[i]
-        mean *= centred
+                gap = data[i] / unit - origin
+                mean, square = mean + weights[rows[i]] * gap * centred, square + weights[rows[i]] * gap * gap
         deviation = math.sqrt(max(square - mean * mean, 0.0))
-        varies = deviation > CONSTANT * abs(origin)
-        gain = 1.0 / deviation if varies else 0.0
-        for i in range(starts[j], starts[j + 1]):
-            values[i] *= math.sqrt(weights[rows[i]]) * gain
-        moments[0, j], moments[1, j], moments[2, j] = (mean + origin) * unit, deviation * varies * unit, mean * gain
+        out[0, j], out[1, j], out[2, j], out[3, j] = (
+            unit,
+            origin,
+            mean,
+            deviation * (deviation > CONSTANT * abs(origin)),
+        )

@@ -19,7 +19,7 @@ _PIECE = 1 << 18  # elements that are weighted at once for a Hessian
 class Loss(ABC):
     """Half the mean deviance, as a function of the `link`: the linear predictors, of shape (predictors, rows).
 
-    The weights sum to 1. The solvers see coefficients in multiples of `scale` and the loss in multiples of
+    The weights must sum to 1. The solvers see coefficients in multiples of `scale` and the loss in multiples of
     `unit · scale²`, so that its curvature is near 1 whatever the units of y.
     """
 
@@ -30,7 +30,7 @@ class Loss(ABC):
 
     def __init__(self, y: Array, weights: Array, offset: Array | None, centred: bool, classes: Array | None) -> None:
         self.y, self.offset, self.centred, self.classes = y, offset, centred, classes
-        self.weights = weights / weights.sum()
+        self.weights = weights
         self.base_link = np.zeros(1) if offset is None else offset
         self._prepare()
 
@@ -42,7 +42,7 @@ class Loss(ABC):
     def reweighted(self, weights: Array, rows: Array | slice = slice(None)) -> Self:
         """The loss of these rows under other weights."""
         offset = None if self.offset is None else self.offset[..., rows]
-        return type(self)(self.y[rows], weights[rows], offset, self.centred, self.classes)
+        return type(self)(self.y[rows], weights[rows] / weights[rows].sum(), offset, self.centred, self.classes)
 
     def obstacle(self) -> str:
         """Why no finite model fits the rows that have weight, if there is a reason."""
@@ -77,7 +77,9 @@ class Loss(ABC):
     def held_out(self, links: Array, test: Array, train: Self) -> Array:
         """The mean deviance of the rows `test` for each of `links`, in the user's units and without the offset."""
         loss = self.reweighted(self.weights, test)
-        return np.array([2 * loss.unit * loss.evaluate(link + loss.base_link)[0] for link in links])
+        return np.array(
+            [2 * loss.unit * loss.evaluate(link)[0] for link in np.ascontiguousarray(links + loss.base_link)]
+        )
 
     @abstractmethod
     def _prepare(self) -> None:

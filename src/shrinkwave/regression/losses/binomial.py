@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shrinkwave._native.compile import kernel
+from shrinkwave._native.elementary import exp, log
 from shrinkwave._types import Array
 from shrinkwave.regression.losses.base import ClassLoss
-
-_STRAIGHT = 500.0  # a margin beyond which the loss is a straight line, and short of which its exponential is finite
 
 
 class Binomial(ClassLoss):
@@ -22,19 +22,15 @@ class Binomial(ClassLoss):
         return codes, classes
 
     def _prepare(self) -> None:
-        self._signs = 1.0 - 2.0 * self.y
-        self._pulls = -self._signs * self.weights
+        self._signs = 2.0 * self.y - 1.0
 
     def intercepts(self) -> Array:
         centre = 0.0 if self.offset is None else self.weights @ self.offset
         return np.diff(np.log(self._shares())) - centre
 
     def evaluate(self, link: Array) -> tuple[float, Array]:
-        margins = self._signs * link  # in favour of the wrong class
-        capped = np.minimum(margins, _STRAIGHT)
-        odds = np.exp(capped)
-        total = 1.0 + odds
-        return float(np.vdot(self.weights, np.log(total) + (margins - capped))), self._pulls * odds / total
+        residual = np.empty(link.shape)
+        return _evaluate(link[0], self._signs, self.weights, residual[0]), residual
 
     def curvature(self, link: Array) -> Array:
         odds = np.exp(-abs(link))
@@ -45,3 +41,13 @@ class Binomial(ClassLoss):
     def mean(link: Array) -> Array:
         chance: Array = np.exp(-np.logaddexp(0.0, -link))
         return chance
+
+
+@kernel
+def _evaluate(link: Array, signs: Array, weights: Array, residual: Array) -> float:
+    total = 0.0
+    for i in range(link.size):
+        margin, odds = signs[i] * link[i], exp(-abs(link[i]))
+        total += weights[i] * (log(1.0 + odds) + max(-margin, 0.0))
+        residual[i] = weights[i] * signs[i] * (odds if margin > 0.0 else 1.0) / (1.0 + odds)
+    return total

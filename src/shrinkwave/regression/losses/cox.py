@@ -1,23 +1,33 @@
 """Proportional hazards: the partial likelihood of Cox (1972), with the treatment of ties of Efron (1977)."""
 
-from typing import Self
+import math
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave._native.compile import kernel
+from shrinkwave._native.compile import kernel, unsigned
 from shrinkwave._types import Array
 from shrinkwave.regression.checks import checked_survival
 from shrinkwave.regression.losses.base import Loss
 from shrinkwave.regression.losses.poisson import Poisson
 
 
-class Cox(Loss):
-    """Each event costs `log Σ e^η − η`, summed over those still at risk. y has the columns time and event.
+class _RiskSets(NamedTuple):
+    """The rows from the latest to the earliest, with each time's events after those that it censors.
 
-    Rows are taken from the latest to the earliest, in blocks that each end with the events of one time, so that a risk
-    set is a running sum. Each block's sums are in multiples of the largest hazard so far, and cannot overflow.
+    An event's risk set is then a running sum: the share `gone` of the sum before the first event that is tied with it,
+    and the rest of the sum up to the last.
     """
+
+    order: Array
+    firsts: Array
+    lasts: Array
+    gone: Array
+
+
+class Cox(Loss):
+    """Each event costs `log Σ e^η − η`, summed over those still at risk. y has the columns time and event."""
 
     has_intercept = False
     scorings = ("deviance", "concordance")
@@ -32,29 +42,30 @@ class Cox(Loss):
         order = np.lexsort((event, -time))
         order = order[self.weights[order] > 0]
         events = np.flatnonzero(event[order])
-        lasts = np.flatnonzero(np.diff(time[order[events]], append=-np.inf))
-        self._ends, self._ties = events[lasts] + 1, np.diff(lasts, prepend=-1)
-        self._sizes = np.diff(self._ends, prepend=0)
-        self._order = order[: self._sizes.sum()]
-        self._blocks = np.repeat(np.arange(len(lasts)), self._ties)
-        self._shares = (np.bincount(self._blocks, self.weights[order[events]]) / self._ties)[self._blocks]
-        self._least = float(self._shares @ np.log(self._shares * (lasts[self._blocks] + 1 - np.arange(len(events)))))
-        self._ones, self._sorted_weights = np.ones((1, len(time))), self.weights[self._order]
+        ends = np.flatnonzero(np.diff(time[order[events]], append=-np.inf))
+        ties = np.diff(ends, prepend=-1)
+        blocks, lasts = np.repeat(np.arange(len(ends)), ties), events[ends]
+        self._reach = np.repeat(lasts, np.diff(lasts, prepend=-1))  # the last row that shares each row's first risk set
+        staying = ends[blocks] + 1 - np.arange(len(events))
+        order, firsts = order[: len(self._reach)], lasts + 1 - ties
+        self._sets = _RiskSets(order, firsts[blocks], lasts[blocks], 1 - staying / ties[blocks])
+        self._shares = (np.bincount(blocks, self.weights[order[events]]) / ties)[blocks]
+        self._least = float(self._shares @ np.log(self._shares * staying))
+        self._ones, self._sorted_weights = np.ones((1, len(time))), self.weights[order]
 
     def obstacle(self) -> str:
-        return "" if self._ends.size else "y holds no event: every row is censored"
+        return "" if self._reach.size else "y holds no event: every row is censored"
 
     def strata(self) -> Array:
         return self.y[:, 1]
 
     def evaluate(self, link: Array) -> tuple[float, Array]:
-        if not self._ends.size:
+        if not self._reach.size:
             return 0.0, np.zeros(link.shape)
-        tops, hazards, decays = self._hazards(link)
-        totals = self._risk_sums(self._ones, hazards, decays)[0]
-        expected = np.zeros(link.shape)
-        _spread_events(self._shares / totals, self._order, hazards, decays, self._ends, self._ties, expected[0])
-        value = self._shares @ (np.log(totals) + tops[self._blocks]) - np.vdot(self._pulls, link)
+        tops, hazards = self._hazards(link)
+        totals, expected = self._risk_sums(self._ones, tops, hazards)[0], np.zeros(link.shape)
+        _spread_events(self._shares / totals, self._sets, tops, hazards, np.zeros((2, len(tops))), expected[0])
+        value = self._shares @ (np.log(totals) + tops[self._sets.lasts]) - np.vdot(self._pulls, link)
         return float(value) - self._least, self._pulls - expected
 
     def curvature(self, link: Array) -> Array:
@@ -62,9 +73,9 @@ class Cox(Loss):
         return expected
 
     def hessian(self, link: Array, columns: Array, parts: list[slice], damping: float) -> Array:
-        hazards, decays = self._hazards(link)[1:]
-        means = self._risk_sums(columns, hazards, decays)
-        means *= np.sqrt(self._shares) / self._risk_sums(self._ones, hazards, decays)
+        tops, hazards = self._hazards(link)
+        means = self._risk_sums(columns, tops, hazards)
+        means *= np.sqrt(self._shares) / self._risk_sums(self._ones, tops, hazards)
         hessian: Array = super().hessian(link, columns, parts, damping) - means @ means.T
         return hessian
 
@@ -86,52 +97,43 @@ class Cox(Loss):
         """The hazard, relative to that of a row of zeros."""
         return Poisson.mean(link)
 
-    def _hazards(self, link: Array) -> tuple[Array, Array, Array]:
-        """Each block's largest link so far, the rows' hazards in that unit, and the factor from the unit before."""
-        ordered = link[0, self._order]
-        tops = np.maximum.accumulate(ordered)[self._ends - 1]
-        hazards = self._sorted_weights * np.exp(ordered - np.repeat(tops, self._sizes))
-        return tops, hazards, np.exp(-np.diff(tops, prepend=tops[0]))
+    def _hazards(self, link: Array) -> tuple[Array, Array]:
+        """The largest link in each row's first risk set, and the hazards in that unit, which cannot overflow."""
+        ordered = link[0].take(self._sets.order)
+        tops = np.maximum.accumulate(ordered).take(self._reach)
+        return tops, self._sorted_weights * np.exp(ordered - tops)
 
-    def _risk_sums(self, columns: Array, hazards: Array, decays: Array) -> Array:
+    def _risk_sums(self, columns: Array, tops: Array, hazards: Array) -> Array:
         sums = np.empty((len(columns), len(self._shares)))
-        _sum_risk_sets(columns, self._order, hazards, decays, self._ends, self._ties, sums)
+        _sum_risk_sets(columns, self._sets, tops, hazards, np.empty((2, len(tops))), sums)
         return sums
 
 
 @kernel
-def _sum_risk_sets(
-    columns: Array, order: Array, hazards: Array, decays: Array, ends: Array, ties: Array, sums: Array
-) -> None:
-    """Each column's sum, weighted by hazard, over each event's risk set. Tied events leave it a fraction at a time."""
+def _sum_risk_sets(columns: Array, sets: _RiskSets, tops: Array, hazards: Array, work: Array, sums: Array) -> None:
+    """Each column's sum, weighted by hazard, over each event's risk set."""
+    (order, firsts, lasts, gone), before, after = sets, work[0], work[1]
     for j in range(len(columns)):
-        total, row, event = 0.0, 0, 0
-        for block in range(ends.size):
-            total, tied = total * decays[block], 0.0
-            while row < ends[block]:
-                if row < ends[block] - ties[block]:
-                    total += hazards[row] * columns[j, order[row]]
-                else:
-                    tied += hazards[row] * columns[j, order[row]]
-                row += 1
-            for gone in range(ties[block]):
-                sums[j, event] = total + tied * (1.0 - gone / ties[block])
-                event += 1
-            total += tied
+        total, top = 0.0, tops[0]
+        for row in range(order.size):
+            if tops[row] != top:
+                total, top = total * math.exp(top - tops[row]), tops[row]
+            before[row] = total
+            after[row] = total = total + hazards[row] * columns[j, unsigned(order[row])]
+        for event in range(gone.size):
+            first, last = unsigned(firsts[event]), unsigned(lasts[event])
+            sums[j, event] = gone[event] * before[first] + (1 - gone[event]) * after[last]
 
 
 @kernel
-def _spread_events(
-    rates: Array, order: Array, hazards: Array, decays: Array, ends: Array, ties: Array, expected: Array
-) -> None:
+def _spread_events(rates: Array, sets: _RiskSets, tops: Array, hazards: Array, work: Array, expected: Array) -> None:
     """The transpose of `_sum_risk_sets`: each row's hazard times the rates of the events whose risk sets hold it."""
-    total, event = 0.0, rates.size
-    for block in range(ends.size - 1, -1, -1):
-        event -= ties[block]
-        tied = total
-        for gone in range(ties[block]):
-            total += rates[event + gone]
-            tied += rates[event + gone] * (1.0 - gone / ties[block])
-        for row in range(ends[block - 1] if block else 0, ends[block]):
-            expected[order[row]] = hazards[row] * (total if row < ends[block] - ties[block] else tied)
-        total *= decays[block]
+    (order, firsts, lasts, gone), before, after, total, top = sets, work[0], work[1], 0.0, tops[-1]
+    for event in range(gone.size):
+        before[firsts[event]] += gone[event] * rates[event]
+        after[lasts[event]] += (1 - gone[event]) * rates[event]
+    for row in range(order.size - 1, -1, -1):
+        if tops[row] != top:
+            total, top = total * math.exp(tops[row] - top), tops[row]
+        expected[order[row]] = hazards[row] * (total + after[row])
+        total += after[row] + before[row]

@@ -20,7 +20,9 @@ class Gaussian(Loss):
         column = condition(self._net[:, None], self.weights, self.centred)
         mean, scale = column.user_moments()
         self.origin, self.scale = float(mean[0]), float(scale[0]) or 1.0
-        self.target = (column.values[:, 0] - column.mean) * (reciprocal(column.deviation) * (self.weights > 0))
+        self.target = column.values[:, 0] - column.mean
+        self.target[self.weights == 0] = 0.0
+        self.target *= reciprocal(column.deviation)
 
     def evaluate(self, link: Array) -> tuple[float, Array]:
         misses = self.target - link

@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shrinkwave._native.compile import kernel
+from shrinkwave._native.elementary import exp
 from shrinkwave._types import Array
 from shrinkwave.regression.losses.base import SATURATED, Loss
 
@@ -50,9 +52,8 @@ class Poisson(Loss):
         return share < SATURATED and 2 * nonzeros > int(np.count_nonzero(self.weights))
 
     def evaluate(self, link: Array) -> tuple[float, Array]:
-        capped = np.minimum(link, _LARGEST_LINK)
-        expected = self.weights * np.exp(capped)
-        return float(expected.sum() - np.vdot(self._pulls, capped)) - self._least, self._pulls - expected
+        residual = np.empty(link.shape)
+        return _evaluate(link[0], self._pulls, self.weights, residual[0]) - self._least, residual
 
     def curvature(self, link: Array) -> Array:
         expected: Array = self.weights * np.exp(np.minimum(link, _LARGEST_LINK))
@@ -61,3 +62,13 @@ class Poisson(Loss):
     @staticmethod
     def mean(link: Array) -> Array:
         return np.exp(np.minimum(link, math.log(np.finfo(float).max) - 1))
+
+
+@kernel
+def _evaluate(link: Array, pulls: Array, weights: Array, residual: Array) -> float:
+    total = 0.0
+    for i in range(link.size):
+        capped = min(link[i], _LARGEST_LINK)
+        expected = weights[i] * exp(capped)
+        total, residual[i] = total + expected - pulls[i] * capped, pulls[i] - expected
+    return total

@@ -1,8 +1,7 @@
 """A whole model's penalty, for callers outside kernels."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,17 +9,14 @@ import numpy as np
 from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array
 from shrinkwave.regression.designs.base import reciprocal
-from shrinkwave.regression.penalties.calculus import calculus
-from shrinkwave.rules import Formulas, Rule, Soft
-
-_SOFT = Soft().formulas
+from shrinkwave.regression.penalties.calculus import Compiled, change, measure
 
 
 @dataclass(frozen=True)
 class Penalty:
     """A rule, and a term for each coefficient. The elastic net adds `elastic · strength^(1/power)` to their ridges."""
 
-    rule: Rule
+    compiled: Compiled
     terms: Array
     bounded: bool
     elastic: Array | None
@@ -36,16 +32,13 @@ class Penalty:
 
     def of(self, members: Array) -> Self:
         """The penalty on these coefficients alone."""
-        return replace(self, terms=self.terms[members], elastic=None if self.elastic is None else self.elastic[members])
+        return replace(
+            self, terms=self.terms.take(members), elastic=None if self.elastic is None else self.elastic[members]
+        )
 
     def with_companions(self, members: Array) -> Array:
         """These coefficients with those that enter and leave with them, side by side."""
         return members
-
-    @cached_property
-    def is_convex(self) -> bool:
-        """Whether the rule is the LASSO's."""
-        return self.rule.formulas == _SOFT
 
     def norms(self, values: Array) -> Array:
         """What the rule is applied to, up to its sign."""
@@ -69,16 +62,17 @@ class Penalty:
     def optimality(self, strength: float, coefs: Array, gradient: Array) -> tuple[Array, Array]:
         """Each coefficient's KKT residual, and the second derivative of its penalty where it is not 0."""
         misses, bends = np.zeros(len(coefs)), np.zeros(len(coefs))
-        _measure(self.rule.formulas)(coefs, gradient, self.terms, strength, self.rule.shape, misses, bends)
+        _measure(coefs, gradient, self.terms, strength, self.compiled, misses, bends)
         return misses, bends
 
-    def misses(self, strength: float, coefs: Array, gradient: Array) -> Array:
-        """The size of each coefficient's KKT residual."""
-        return abs(self.optimality(strength, coefs, gradient)[0])
+    def residual(self, strength: float, coefs: Array, gradient: Array) -> tuple[float, float]:
+        """The worst KKT residual, and the worst as a share of the largest alpha."""
+        work = np.empty(len(coefs)), np.empty(len(coefs))
+        return _measure(coefs, gradient, self.terms, strength, self.compiled, *work)
 
     def change(self, strength: float, old: Array, new: Array) -> float:
         """What the whole penalty gains when the coefficients move."""
-        return _total_change(self.rule.formulas)(old, new, self.terms, strength, self.rule.shape)
+        return _total_change(old, new, self.terms, strength, self.compiled)
 
 
 @dataclass(frozen=True)
@@ -125,11 +119,11 @@ class GroupPenalty(Penalty):
         along = np.where(norms != 0, self.sums(directions * gradient), self.norms(gradient))
         return directions, along, *self.optimality(strength, norms, along)
 
-    def misses(self, strength: float, coefs: Array, gradient: Array) -> Array:
+    def residual(self, strength: float, coefs: Array, gradient: Array) -> tuple[float, float]:
         directions, along, misses, _ = self.radial(strength, coefs, gradient)
         across = self.sums(np.square(gradient - along * directions)) * (self.sums(abs(directions)) > 0)
-        sizes: Array = np.sqrt(misses * misses + across)
-        return sizes
+        sizes = np.sqrt(misses * misses + across)
+        return sizes.max(initial=0.0), (sizes * self.terms["unit"]).max(initial=0.0)
 
     def change(self, strength: float, old: Array, new: Array) -> float:
         once = self._leaders
@@ -142,27 +136,20 @@ class GroupPenalty(Penalty):
         return leaders
 
 
-@cache
-def _measure(formulas: Formulas) -> Callable[..., None]:
-    measure = calculus(formulas).measure
-
-    def measure_all(
-        coefs: Array, gradient: Array, terms: Array, strength: float, shape: float, misses: Array, bends: Array
-    ) -> None:
-        measure(coefs, gradient, terms, strength, shape, misses, bends)
-
-    return kernel(measure_all)
+@kernel
+def _measure(
+    coefs: Array, gradient: Array, terms: Array, strength: float, rule: Compiled, misses: Array, bends: Array
+) -> tuple[float, float]:
+    worst, share = measure(coefs, gradient, terms, strength, rule, misses, bends), 0.0
+    for j in range(coefs.size):
+        share = max(share, abs(misses[j]) * terms[j].unit)
+    return worst, share
 
 
-@cache
-def _total_change(formulas: Formulas) -> Callable[..., float]:
-    change = calculus(formulas).change
-
-    def total_change(old: Array, new: Array, terms: Array, strength: float, shape: float) -> float:
-        total = 0.0
-        for j in range(old.size):
-            if old[j] != new[j]:
-                total += change(old[j], new[j], terms[j], strength, shape)
-        return total
-
-    return kernel(total_change)
+@kernel
+def _total_change(old: Array, new: Array, terms: Array, strength: float, rule: Compiled) -> float:
+    total = 0.0
+    for j in range(old.size):
+        if old[j] != new[j]:
+            total += change(old[j], new[j], terms[j], strength, rule)
+    return total

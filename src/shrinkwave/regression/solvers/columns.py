@@ -46,7 +46,7 @@ def follow_columns(task: Task) -> Iterator[Fits]:
             point = _better(task, penalty, strength, point, penalty.clipped(guess))
         point, worst, sweeps = _minimise(task, penalty, index, point)
         used, saturated = np.flatnonzero(point.coefs), datafit.is_saturated(point.value, point.coefs)
-        yield Fits(used, point.coefs[None, used], np.array([worst]), np.array([sweeps]), saturated)
+        yield Fits(used.astype(np.int32), point.coefs[None, used], np.array([worst]), np.array([sweeps]), saturated)
         if saturated:
             return
         earlier = latest
@@ -70,10 +70,10 @@ def _minimise(task: Task, penalty: Penalty, index: int, point: _Point) -> tuple[
     while True:
         threads.checkpoint()
         gradient = datafit.gradients(point.residual[None])[0]
-        misses = penalty.misses(strength, point.coefs, gradient)
-        worst, tolerance = misses.max(), max(task.tolerances[index], datafit.design.doubt(point.coefs))
+        worst, share = penalty.residual(strength, point.coefs, gradient)
+        tolerance = max(task.tolerances[index], datafit.design.doubt(point.coefs))
         if worst <= tolerance or sweeps >= task.max_iter:
-            return point, (misses * penalty.terms["unit"]).max(), sweeps
+            return point, share, sweeps
         near = (point.coefs != 0) | (abs(penalty.pulls(gradient)) > _NEAR * strength * penalty.terms["entry"])
         near = penalty.with_companions(np.flatnonzero(near))
         goal, coefs, link = max(_GAIN * worst, 0.5 * tolerance), point.coefs.copy(), point.link.copy()
@@ -103,7 +103,7 @@ class _Model:
         self._units = np.divide(1.0, self._roots * self._mass**0.5, np.zeros(len(residual)), where=self._roots > 0)
         self._intercept = residual.sum() / self._mass * datafit.design.centred
         self._residual = np.append(residual * self._units - self._intercept * self._mass**0.5 * self._roots, 0.0)
-        self._basis: Matrix = None if datafit.basis is None else datafit.basis[columns][:, columns]
+        self._basis: Matrix = datafit.basis_of(columns)
         self._arguments: tuple[Any, ...] = (penalty.terms,)
         penalty.terms["curvature"] = squares
         if isinstance(penalty, GroupPenalty):
@@ -134,13 +134,13 @@ class _Model:
     ) -> tuple[Array, Array, int]:
         """Sweep until no gradient changes by more than `goal`. Returns the coefficients, residual and sweeps."""
         penalty, packed = self._penalty, self._packed
-        sweep = (group_sweep if isinstance(penalty, GroupPenalty) else column_sweep)(penalty.rule.formulas)
+        sweep: Any = group_sweep if isinstance(penalty, GroupPenalty) else column_sweep
         history, residuals = np.empty((_MEMORY + 1, len(coefs))), np.empty((_MEMORY, len(residual)))
         history[0] = coefs
         loose = len(packed.values) < _THIN * len(residual) * len(coefs) and not penalty.terms["ridge"].any()
         for count in range(self._task.max_iter - spent):
             overshoot = _OVERSHOOT if loose and spent + count in _OVERSHOT else 0.0
-            if sweep(*packed, *self._arguments, strength, penalty.rule.shape, overshoot, coefs, residual) <= goal:
+            if sweep(*packed, *self._arguments, strength, penalty.compiled, overshoot, coefs, residual) <= goal:
                 break
             history[count % _MEMORY + 1], residuals[count % _MEMORY] = coefs, residual
             if count % _MEMORY == _MEMORY - 1:

@@ -1,7 +1,5 @@
 """Solve on a Gram matrix. Coordinate descent finds which columns are active, and Newton's method finds their values."""
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,10 +8,9 @@ from shrinkwave._native import threads
 from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._types import Array
 from shrinkwave.regression.penalties import Penalty
-from shrinkwave.regression.penalties.calculus import calculus
+from shrinkwave.regression.penalties.calculus import Compiled, measure, step
 from shrinkwave.regression.solvers.cholesky import Factor, backlog, refresh, subtract_row
 from shrinkwave.regression.solvers.newton import newton_step
-from shrinkwave.rules import Formulas
 
 _CALL_WORK = 1e9  # multiplications in one call of the kernel, so that Ctrl-C is felt
 _PASSES = 4  # of coordinate descent between two looks at the KKT residual
@@ -35,12 +32,12 @@ class GramSolver:
         """Move `coefs` through these strengths, and return each one's solution, KKT residual and iterations."""
         count, done, work = len(strengths), 0, np.zeros((4, len(coefs)))
         found = np.empty((count, len(coefs))), np.empty(count), np.zeros(count, np.intp)
-        follow, state = _kernel(penalty.rule.formulas), (coefs, self.factor, self._credit, *work, *found)
+        state = (coefs, self.factor, self._credit, work, *found)
         while done < count:
             threads.checkpoint()
             stop, terms = count if penalty.elastic is None else done + 1, penalty.at(strengths[done]).terms
-            problem = self.gram, correlations, terms, penalty.rule.shape, strengths[:stop], tolerances
-            done = follow(*problem, *self._limits, *state, done)
+            problem = self.gram, correlations, terms, penalty.compiled, strengths[:stop], tolerances
+            done = _follow(*problem, *self._limits, *state, done)
         return found
 
     def minimise(self, correlations: Array, penalty: Penalty, strength: float, tolerance: float, coefs: Array) -> None:
@@ -69,88 +66,81 @@ def _worst_active(coefs: Array, misses: Array) -> float:
     return worst
 
 
-@cache
-def _kernel(formulas: Formulas) -> Callable[..., int]:
-    step, measure, _ = calculus(formulas)
-    advance = newton_step(formulas)
+@jitable
+def _descend(
+    gram: Array, coefs: Array, gradient: Array, terms: Array, strength: float, rule: Compiled, largest: float
+) -> float:
+    """A few passes of coordinate descent. Returns the work done."""
+    updates = 0
+    for _ in range(_PASSES):
+        least, largest = _WORTHWHILE * largest, 0.0
+        for j in range(coefs.size):
+            new = step(coefs[j], gradient[j], terms[j], strength, rule)
+            move = abs(new - coefs[j]) * (terms[j].curvature + terms[j].ridge)
+            largest = max(largest, move)
+            if move > least or (move > 0.0 and new == 0.0):
+                subtract_row(gradient, new - coefs[j], gram, j, 0, coefs.size)
+                coefs[j] = new
+                updates += 1
+    return float((updates + 16 * _PASSES) * coefs.size)
 
-    @jitable
-    def descend(
-        gram: Array, coefs: Array, gradient: Array, terms: Array, strength: float, shape: float, largest: float
-    ) -> float:
-        """A few passes of coordinate descent. Returns the work done."""
-        updates = 0
-        for _ in range(_PASSES):
-            least, largest = _WORTHWHILE * largest, 0.0
-            for j in range(coefs.size):
-                new = step(coefs[j], gradient[j], terms[j], strength, shape)
-                move = abs(new - coefs[j]) * (terms[j].curvature + terms[j].ridge)
-                largest = max(largest, move)
-                if move > least or (move > 0.0 and new == 0.0):
-                    subtract_row(gradient, new - coefs[j], gram, j, 0, coefs.size)
-                    coefs[j] = new
-                    updates += 1
-        return float((updates + 16 * _PASSES) * coefs.size)
 
-    def follow(
-        gram: Array,
-        correlations: Array,
-        terms: Any,
-        shape: float,
-        strengths: Array,
-        tolerances: Array,
-        rounding: float,
-        max_iter: int,
-        budget: float,
-        coefs: Array,
-        factor: Factor,
-        credit: Array,
-        gradient: Array,
-        misses: Array,
-        bends: Array,
-        scratch: Array,
-        path: Array,
-        residuals: Array,
-        iterations: Array,
-        first: int,
-    ) -> int:
-        """Solve from the strength `first` on, and return where to go on from."""
-        size, work = _find_gradient(gram, correlations, coefs, gradient), 0.0
-        for index in range(first, strengths.size):
-            strength, polished = strengths[index], False
-            while True:
-                worst = measure(coefs, gradient, terms, strength, shape, misses, bends)
-                tolerance = max(tolerances[index], rounding * size)
-                if worst <= tolerance or iterations[index] >= max_iter:
+@kernel
+def _follow(
+    gram: Array,
+    correlations: Array,
+    terms: Any,
+    rule: Compiled,
+    strengths: Array,
+    tolerances: Array,
+    rounding: float,
+    max_iter: int,
+    budget: float,
+    coefs: Array,
+    factor: Factor,
+    credit: Array,
+    vectors: Array,
+    path: Array,
+    residuals: Array,
+    iterations: Array,
+    first: int,
+) -> int:
+    """Solve from the strength `first` on, and return where to go on from."""
+    gradient, misses, bends, scratch = vectors[0], vectors[1], vectors[2], vectors[3]
+    size, work = _find_gradient(gram, correlations, coefs, gradient), 0.0
+    for index in range(first, strengths.size):
+        strength, polished = strengths[index], False
+        while True:
+            worst = measure(coefs, gradient, terms, strength, rule, misses, bends)
+            tolerance = max(tolerances[index], rounding * size)
+            if worst <= tolerance or iterations[index] >= max_iter:
+                break
+            if work > budget and not polished:
+                return index
+            active, rows = backlog(factor, coefs, terms, bends)
+            row_work = 0.5 * active * active + 1.0
+            if polished or active == 0 or rows * row_work > credit[0]:
+                spent = _descend(gram, coefs, gradient, terms, strength, rule, worst)
+                work, credit[0], polished = work + spent, credit[0] + _CREDIT * spent, False
+                iterations[index] += 1
+                continue
+            for _ in range(min(_NEWTON_STEPS, max_iter - iterations[index])):
+                iterations[index] += 1
+                allowance = 1 + int(max(budget - work, 0.0) / row_work)
+                rows = refresh(factor, gram, coefs, terms, bends, scratch, allowance)
+                work += (rows + 2) * row_work
+                if rows == allowance or not newton_step(
+                    factor, coefs, gradient, misses, scratch, terms, strength, rule
+                ):
                     break
-                if work > budget and not polished:
-                    return index
-                active, rows = backlog(factor, coefs, terms, bends)
-                row_work = 0.5 * active * active + 1.0
-                if polished or active == 0 or rows * row_work > credit[0]:
-                    spent = descend(gram, coefs, gradient, terms, strength, shape, worst)
-                    work, credit[0], polished = work + spent, credit[0] + _CREDIT * spent, False
-                    iterations[index] += 1
-                    continue
-                for _ in range(min(_NEWTON_STEPS, max_iter - iterations[index])):
-                    iterations[index] += 1
-                    allowance = 1 + int(max(budget - work, 0.0) / row_work)
-                    rows = refresh(factor, gram, coefs, terms, bends, scratch, allowance)
-                    work += (rows + 2) * row_work
-                    if rows == allowance or not advance(
-                        factor, coefs, gradient, misses, scratch, terms, strength, shape
-                    ):
-                        break
-                    measure(coefs, gradient, terms, strength, shape, misses, bends)
-                    if _worst_active(coefs, misses) <= 0.1 * tolerance:
-                        break
-                size, polished = _find_gradient(gram, correlations, coefs, gradient), True
-                work += active * coefs.size
-                credit[0] = 0.0 if work <= budget else credit[0] - rows * row_work
-            residuals[index] = 0.0
-            for j in range(coefs.size):
-                path[index, j] = coefs[j]
-                residuals[index] = max(residuals[index], abs(misses[j]) * terms[j].unit)
-        return int(strengths.size)
-
-    return kernel(follow)
+                measure(coefs, gradient, terms, strength, rule, misses, bends)
+                if _worst_active(coefs, misses) <= 0.1 * tolerance:
+                    break
+            size, polished = _find_gradient(gram, correlations, coefs, gradient), True
+            work += active * coefs.size
+            credit[0] = 0.0 if work <= budget else credit[0] - rows * row_work
+        residuals[index] = 0.0
+        for j in range(coefs.size):
+            path[index, j] = coefs[j]
+            residuals[index] = max(residuals[index], abs(misses[j]) * terms[j].unit)
+    return int(strengths.size)

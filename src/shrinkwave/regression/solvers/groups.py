@@ -1,8 +1,5 @@
 """Groups on a Gram matrix: block coordinate descent finds the active ones, and Newton's method finishes slow solves."""
 
-from collections.abc import Callable
-from functools import cache
-
 import numpy as np
 from scipy.linalg import lapack
 
@@ -11,9 +8,8 @@ from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array
 from shrinkwave.regression.designs.base import reciprocal
 from shrinkwave.regression.penalties import GroupPenalty, Penalty
-from shrinkwave.regression.penalties.calculus import group_step
+from shrinkwave.regression.penalties.calculus import Compiled, group_step
 from shrinkwave.regression.solvers.cholesky import subtract_row
-from shrinkwave.rules import Formulas
 
 _SWEEPS, _COLUMNS_PER_SWEEP = 30, 6  # a Newton step costs about so many sweeps, and one more for so many active columns
 _HALVINGS = 6
@@ -30,12 +26,12 @@ class GroupSolver:
         """Move `coefs` to the solution at one strength."""
         assert isinstance(penalty, GroupPenalty)
         tolerance, spent = max(tolerance, self._rounding * (1 + abs(coefs).sum())), 0
-        problem = self.gram, penalty.starts, penalty.terms[penalty.starts[:-1]], strength, penalty.rule.shape, tolerance
-        descend, gradient = _descent(penalty.rule.formulas), correlations - self.gram @ coefs
+        problem = self.gram, penalty.starts, penalty.terms[penalty.starts[:-1]], strength, penalty.compiled, tolerance
+        gradient = correlations - self.gram @ coefs
         while spent < self._max_iter:
             threads.checkpoint()
             sweeps = _SWEEPS + int(np.count_nonzero(coefs)) // _COLUMNS_PER_SWEEP
-            if descend(*problem, sweeps, coefs, gradient, np.empty(len(coefs))):
+            if _descend(*problem, sweeps, coefs, gradient, np.empty(len(coefs))):
                 return
             spent += sweeps
             self._newton_step(penalty, strength, coefs, gradient)
@@ -68,39 +64,34 @@ class GroupSolver:
                 return
 
 
-@cache
-def _descent(formulas: Formulas) -> Callable[..., bool]:
-    step = group_step(formulas)
-
-    def descend(
-        gram: Array,
-        starts: Array,
-        terms: Array,
-        strength: float,
-        shape: float,
-        tolerance: float,
-        sweeps: int,
-        coefs: Array,
-        gradient: Array,
-        moves: Array,
-    ) -> bool:
-        """Sweep over the groups, and say whether they came to rest."""
+@kernel
+def _descend(
+    gram: Array,
+    starts: Array,
+    terms: Array,
+    strength: float,
+    rule: Compiled,
+    tolerance: float,
+    sweeps: int,
+    coefs: Array,
+    gradient: Array,
+    moves: Array,
+) -> bool:
+    """Sweep over the groups, and say whether they came to rest."""
+    for group in range(terms.size):
+        for j in range(starts[group], starts[group + 1]):
+            bound = 0.0  # Gershgorin's, on the group's largest eigenvalue
+            for i in range(starts[group], starts[group + 1]):
+                bound += abs(gram[j, i])
+            terms[group].curvature = max(terms[group].curvature, bound)
+    for _ in range(sweeps):
+        largest = 0.0
         for group in range(terms.size):
-            for j in range(starts[group], starts[group + 1]):
-                bound = 0.0  # Gershgorin's, on the group's largest eigenvalue
-                for i in range(starts[group], starts[group + 1]):
-                    bound += abs(gram[j, i])
-                terms[group].curvature = max(terms[group].curvature, bound)
-        for _ in range(sweeps):
-            largest = 0.0
-            for group in range(terms.size):
-                start, stop = starts[group], starts[group + 1]
-                largest = max(largest, step(coefs, gradient, start, stop, terms[group], strength, shape, moves))
-                for j in range(start, stop):
-                    if moves[j] != 0.0:
-                        subtract_row(gradient, moves[j], gram, j, 0, coefs.size)
-            if largest <= tolerance:
-                return True
-        return False
-
-    return kernel(descend)
+            start, stop = starts[group], starts[group + 1]
+            largest = max(largest, group_step(coefs, gradient, start, stop, terms[group], strength, rule, moves))
+            for j in range(start, stop):
+                if moves[j] != 0.0:
+                    subtract_row(gradient, moves[j], gram, j, 0, coefs.size)
+        if largest <= tolerance:
+            return True
+    return False

@@ -7,6 +7,8 @@ from shrinkwave.regression.solvers.cholesky import STALE
 from shrinkwave.regression.solvers.gram import GramSolver
 from shrinkwave.regression.solvers.task import Fits, Task
 
+_COLUMNS_PER_CHECK = 16  # the whole Gram matrix costs about one pass over X for this many columns
+
 
 class LeastSquaresSet:
     """A `WorkingSet` for squared loss without groups."""
@@ -15,9 +17,10 @@ class LeastSquaresSet:
 
     def __init__(self, task: Task) -> None:
         self._task, design = task, task.datafit.design
-        self.members = np.arange(design.p if design.is_narrow else 0)
+        whole = design.is_narrow and (design.has_gram or not _is_shallow(task))
+        self.members = np.arange(design.p if whole else 0)
         self.coefs, self.limit, self._cache = task.start[self.members], design.gram_limit, design.cache()
-        gram = design.gram() if design.is_narrow else np.empty((0, 0))
+        gram = design.gram() if whole else np.empty((0, 0))
         self._solver = GramSolver(gram, design.rounding, task.max_iter)
 
     def admit(self, columns: Array, spare: Array) -> None:
@@ -50,3 +53,9 @@ class LeastSquaresSet:
         solver.factor, gram = solver.factor.enlarged(room), np.empty((room, room))
         gram[:filled, :filled] = solver.gram[:filled, :filled]
         solver.gram = gram
+
+
+def _is_shallow(task: Task) -> bool:
+    """Whether the strengths are so few, and so few columns can enter, that a working set does less work."""
+    entering = abs(task.datafit.correlations) > task.strengths[-1] * task.penalty.terms["entry"]
+    return len(task.strengths) * _COLUMNS_PER_CHECK < len(entering) and bool(entering.mean() < 0.5)

@@ -5,6 +5,7 @@ have cost as much as a new one. A step that raises the objective is taken again 
 majorises the loss. So the objective falls at every step, even under a penalty that is not convex.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ _MOST_STEPS = 500  # at one strength: tens are the most that help
 _FRESH_STEPS = 2  # that even a new Hessian needs at each strength
 _COLUMNS_PER_STEP = 25  # a Hessian costs about one step, and one more for this many columns
 _STALLED = 0.5  # a step that keeps this share of the KKT residual calls for a new Hessian at once
+_HISTORY = 3  # solutions from which the next is extrapolated
+_FARTHEST = 10.0  # the largest weight in an extrapolation: an uneven grid may ask for any
 _INNER = 0.2  # of the tolerance, for the quadratic model
 _ROUNDING = 1e-14  # of the objective, which starts near 1
 
@@ -35,7 +38,7 @@ class _Point(NamedTuple):
 class ProximalNewtonSet:
     """A `WorkingSet` for any loss, and for groups."""
 
-    longest_block = 10
+    longest_block = 16
     members: Array
 
     def __init__(self, task: Task) -> None:
@@ -55,12 +58,12 @@ class ProximalNewtonSet:
             self.coefs = coefs[self.members]
 
     def solve(self, steps: slice) -> Fits:
-        self._solved = {index: self._solved[index] for index in range(max(steps.start - 3, 0), steps.start)}
+        self._solved = {index: self._solved[index] for index in range(max(steps.start - _HISTORY, 0), steps.start)}
         earlier, point, found = [self._recall(index) for index in self._solved], self._at(self.coefs), []
         for index in range(steps.start, steps.stop):
-            point, misses, count = self._minimise(index, point, earlier)
-            self._solved[index], earlier = (self.members, point), [*earlier[-2:], point]
-            found.append((point.coefs, (misses * self._penalty.terms["unit"]).max(initial=0.0), count))
+            point, share, count = self._minimise(index, point, earlier)
+            self._solved[index], earlier = (self.members, point), [*earlier, point][-_HISTORY:]
+            found.append((point.coefs, share, count))
             if saturated := self._task.datafit.is_saturated(point.value, point.coefs):
                 break
         self.coefs, self._latest = point.coefs, range(steps.start, index + 1)
@@ -77,14 +80,13 @@ class ProximalNewtonSet:
         self._penalty = self._task.penalty.of(self.members)
         self._solver: GramSolver | GroupSolver | None = None
 
-    def _minimise(self, index: int, point: _Point, earlier: list[_Point]) -> tuple[_Point, Array, int]:
-        """The solution at one strength, its KKT residuals, and the steps taken."""
+    def _minimise(self, index: int, point: _Point, earlier: list[_Point]) -> tuple[_Point, float, int]:
+        """The solution at one strength, its KKT residual, and the steps taken."""
         task, strength, most = self._task, self._task.strengths[index], min(self._task.max_iter, _MOST_STEPS)
         penalty, fresh, before = self._penalty.at(strength), False, np.inf
         tolerance = max(task.tolerances[index], task.datafit.design.doubt(point.coefs))
         for count in range(most + 1):
-            misses = penalty.misses(strength, point.coefs, point.gradient)
-            worst = misses.max(initial=0.0)
+            worst, share = penalty.residual(strength, point.coefs, point.gradient)
             if worst <= tolerance or count == most:
                 break
             aged = self._solver is not None and (self._credit <= 0 or worst > _STALLED * before)
@@ -100,7 +102,7 @@ class ProximalNewtonSet:
                 point, fresh, before, self._damping = trial, False, worst, 0.1 * self._damping
             else:
                 self._solver, self._damping = None, 4 * max(self._damping, worst) if fresh and count else self._damping
-        return point, misses, count
+        return point, share, count
 
     def _quadratic_model(self, point: _Point, penalty: Penalty) -> GramSolver | GroupSolver:
         hessian = self._loss.hessian(point.link, self._columns, self._parts, self._damping)
@@ -114,24 +116,29 @@ class ProximalNewtonSet:
         return solver
 
     def _extrapolated(self, index: int, point: _Point, earlier: list[_Point]) -> tuple[Array, Array]:
-        """Coefficients and their gradient, one step further along a smooth path with an even grid."""
-        if len(earlier) == 3 and abs(point.value - earlier[2].value) < 1e-12 and self._penalty.is_convex:
-            a, b, c, d = self._task.strengths[index - 3 : index + 1].tolist()
-            if abs(b / a - c / b) + abs(c / b - d / c) < 1e-3:
-                first, second, _ = earlier
-                centre = 3 * (point.coefs - second.coefs) + first.coefs
-                return centre, 3 * (point.gradient - second.gradient) + first.gradient
-        return point.coefs, point.gradient
+        """Coefficients and their gradient at this strength, on the polynomial through the earlier solutions."""
+        concave = self._penalty.compiled is not None  # and so may jump
+        if len(earlier) < 2 or abs(point.value - earlier[-1].value) > 1e-12 or concave:
+            return point.coefs, point.gradient
+        *nodes, strength = self._task.strengths[index - len(earlier) : index + 1].tolist()
+        weights = [math.prod([(strength - b) / (a - b) for b in nodes if b != a]) for a in nodes]
+        if max(weights) > _FARTHEST:
+            return point.coefs, point.gradient
+        both = np.dot(weights, np.array([(each.coefs, each.gradient) for each in earlier]).reshape(len(nodes), -1))
+        return both[: len(point.coefs)], both[len(point.coefs) :]
 
     def _at(self, coefs: Array) -> _Point:
         link = np.empty((len(self._parts), self._columns.shape[1]))
-        for row, part in zip(link, self._parts, strict=True):
-            np.dot(coefs[part], self._columns[part], out=row)
+        for k, part in enumerate(self._parts):
+            np.dot(coefs[part], self._columns[part], out=link[k])
         link += self._loss.base_link
         value, residual = self._loss.evaluate(link)
         return _Point(coefs, link, value, residual, self._gradient(residual))
 
     def _gradient(self, residual: Array) -> Array:
+        if len(residual) == 1:
+            gradient: Array = self._columns @ residual[0]
+            return gradient
         return np.concatenate([self._columns[part] @ row for row, part in zip(residual, self._parts, strict=True)])
 
     def _recall(self, index: int) -> _Point:

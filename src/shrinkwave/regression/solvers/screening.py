@@ -11,7 +11,8 @@ from shrinkwave.regression.solvers.task import Fits, Task
 _NEAR = 0.92  # of its entry level: a column expected to come this near joins the set
 _FAR = 0.7  # of its entry level: a member that stays below this gives up its slot
 _NEWCOMERS = 128  # at once, besides half the active count, so that correlated columns do not all join
-_CHECKED = 1 << 19  # gradients that are held at once
+_BLOCK_FALL = 0.3  # of the strength, over one block
+_CHECKED = 1 << 18  # gradients that are held at once
 
 
 class WorkingSet(Protocol):
@@ -45,7 +46,9 @@ def follow_screened(task: Task, working: WorkingSet) -> Iterator[Fits]:
     working.admit(started, spare=started[:0])
     working.coefs = task.start[working.members]
     entry = np.maximum(penalty.terms["entry"], 1e-140)
-    longest = min(working.longest_block, max(4, max(_CHECKED, datafit.design.X.size // 16) // datafit.size))
+    longest = min(working.longest_block, max(2, max(_CHECKED, datafit.design.X.size // 16) // datafit.size))
+    # A block ends where the strength has fallen far, since a forecast reaches no further.
+    longest = min(longest, max(1, int(np.count_nonzero(strengths > _BLOCK_FALL * strengths[0]))))
     done, length, streak, moved = 0, longest, 0, True
     nearness = abs(penalty.pulls(datafit.gradient(task.start))) / entry / strengths[:length][-1]
     while done < len(strengths):

@@ -3,13 +3,9 @@
 `residual` ends with a shift: the true residual is the rest plus that multiple of the rows' root weights.
 """
 
-from collections.abc import Callable
-from functools import cache
-
 from shrinkwave._native.compile import inlined, kernel, unsigned
 from shrinkwave._types import Array
-from shrinkwave.regression.penalties.calculus import calculus, group_step
-from shrinkwave.rules import Formulas
+from shrinkwave.regression.penalties.calculus import Compiled, change, group_step, step
 
 
 @inlined
@@ -47,95 +43,86 @@ def reweigh(values: Array, rows: Array, starts: Array, factors: Array, roots: Ar
         sums[0, j], sums[1, j] = along, square
 
 
-@cache
-def column_sweep(formulas: Formulas) -> Callable[..., float]:
-    """The kernel for single columns under this rule."""
-    step, _, change = calculus(formulas)
+@kernel
+def column_sweep(
+    values: Array,
+    rows: Array,
+    starts: Array,
+    offsets: Array,
+    terms: Array,
+    strength: float,
+    rule: Compiled,
+    overshoot: float,
+    coefs: Array,
+    residual: Array,
+) -> float:
+    """Step each coefficient once, and return the largest change of a gradient."""
+    shift, largest = residual[-1], 0.0
+    for j in range(coefs.size):
+        term, gradient = terms[j], offsets[j] * shift + _product(values, rows, starts[j], starts[j + 1], residual)
+        new = step(coefs[j], gradient, term, strength, rule)
+        move = new - coefs[j]
+        if move == 0.0:
+            continue
+        largest = max(largest, abs(move) * (term.curvature + term.ridge))
+        beyond, leap = new + overshoot * move, (1.0 + overshoot) * move
+        if overshoot > 0.0 and beyond * coefs[j] > 0.0 and term.low < beyond < term.high:
+            fall = leap * (gradient - 0.5 * term.curvature * leap)
+            if change(coefs[j], beyond, term, strength, rule) < fall:
+                new, move = beyond, leap
+        coefs[j] = new
+        _subtract(values, rows, starts[j], starts[j + 1], move, residual)
+        shift += move * offsets[j]
+    residual[-1] = shift
+    return largest
 
-    def sweep(
-        values: Array,
-        rows: Array,
-        starts: Array,
-        offsets: Array,
-        terms: Array,
-        strength: float,
-        shape: float,
-        overshoot: float,
-        coefs: Array,
-        residual: Array,
-    ) -> float:
-        """Step each coefficient once, and return the largest change of a gradient."""
-        shift, largest = residual[-1], 0.0
-        for j in range(coefs.size):
-            term, gradient = terms[j], offsets[j] * shift + _product(values, rows, starts[j], starts[j + 1], residual)
-            new = step(coefs[j], gradient, term, strength, shape)
-            move = new - coefs[j]
-            if move == 0.0:
-                continue
-            largest = max(largest, abs(move) * (term.curvature + term.ridge))
-            beyond, leap = new + overshoot * move, (1.0 + overshoot) * move
-            if overshoot > 0.0 and beyond * coefs[j] > 0.0 and term.low < beyond < term.high:
-                fall = leap * (gradient - 0.5 * term.curvature * leap)
-                if change(coefs[j], beyond, term, strength, shape) < fall:
-                    new, move = beyond, leap
-            coefs[j] = new
+
+@kernel
+def group_sweep(
+    values: Array,
+    rows: Array,
+    starts: Array,
+    offsets: Array,
+    basis: tuple[Array, Array, Array],
+    edges: Array,
+    squares: Array,
+    work: Array,
+    terms: Array,
+    strength: float,
+    rule: Compiled,
+    _: float,
+    coefs: Array,
+    residual: Array,
+) -> float:
+    """Step each group once. Its curvature rises to the largest that any of its steps has met.
+
+    The basis is applied on the way, since it would fill in a sparse group's zeros.
+    """
+    (entries, places, firsts), largest = basis, 0.0
+    products, gradient, moves = work[0], work[1], work[2]
+    for group in range(terms.size):
+        members, term = range(edges[group], edges[group + 1]), terms[group]
+        for j in members:
+            products[j] = offsets[j] * residual[-1] + _product(values, rows, starts[j], starts[j + 1], residual)
+        for j in members:
+            gradient[j] = 0.0
+            for i in range(firsts[j], firsts[j + 1]):
+                gradient[j] += entries[i] * products[places[i]]
+        size = group_step(coefs, gradient, edges[group], edges[group + 1], term, strength, rule, moves)
+        if size == 0.0:
+            continue
+        largest, length, bend = max(largest, size), 0.0, 0.0
+        for j in members:
+            move = 0.0
+            for i in range(firsts[j], firsts[j + 1]):
+                move += entries[i] * moves[places[i]]
+            now = offsets[j] * residual[-1] + _product(values, rows, starts[j], starts[j + 1], residual)
+            length, bend = (
+                length + moves[j] * moves[j],
+                bend + move * (2.0 * (products[j] - now) + move * squares[j]),
+            )
             _subtract(values, rows, starts[j], starts[j + 1], move, residual)
-            shift += move * offsets[j]
-        residual[-1] = shift
-        return largest
-
-    return kernel(sweep)
-
-
-@cache
-def group_sweep(formulas: Formulas) -> Callable[..., float]:
-    """The kernel for groups. Their basis is applied on the way, since it would fill a sparse group's zeros in."""
-    step = group_step(formulas)
-
-    def sweep(
-        values: Array,
-        rows: Array,
-        starts: Array,
-        offsets: Array,
-        basis: tuple[Array, Array, Array],
-        edges: Array,
-        squares: Array,
-        work: Array,
-        terms: Array,
-        strength: float,
-        shape: float,
-        _: float,
-        coefs: Array,
-        residual: Array,
-    ) -> float:
-        """Step each group once. Its curvature rises to the largest that any of its steps has met."""
-        (entries, places, firsts), largest = basis, 0.0
-        products, gradient, moves = work[0], work[1], work[2]
-        for group in range(terms.size):
-            members, term = range(edges[group], edges[group + 1]), terms[group]
-            for j in members:
-                products[j] = offsets[j] * residual[-1] + _product(values, rows, starts[j], starts[j + 1], residual)
-            for j in members:
-                gradient[j] = 0.0
-                for i in range(firsts[j], firsts[j + 1]):
-                    gradient[j] += entries[i] * products[places[i]]
-            size = step(coefs, gradient, edges[group], edges[group + 1], term, strength, shape, moves)
-            if size == 0.0:
-                continue
-            largest, length, bend = max(largest, size), 0.0, 0.0
-            for j in members:
-                move = 0.0
-                for i in range(firsts[j], firsts[j + 1]):
-                    move += entries[i] * moves[places[i]]
-                now = offsets[j] * residual[-1] + _product(values, rows, starts[j], starts[j + 1], residual)
-                length, bend = (
-                    length + moves[j] * moves[j],
-                    bend + move * (2.0 * (products[j] - now) + move * squares[j]),
-                )
-                _subtract(values, rows, starts[j], starts[j + 1], move, residual)
-                residual[-1] += move * offsets[j]
-            if size > 1e-12 and bend > 1.01 * term.curvature * length:
-                term.curvature = bend / length
-        return largest
-
-    return kernel(sweep)
+            residual[-1] += move * offsets[j]
+        if size > 1e-12 and bend > 1.01 * term.curvature * length:
+            term.curvature = bend / length
+    return largest

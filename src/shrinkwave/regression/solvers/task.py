@@ -41,7 +41,10 @@ class Fits(NamedTuple):
         if len(parts) == 1:
             return parts[0]
         members, _, residuals, iterations, saturated = zip(*parts, strict=True)
-        used = np.flatnonzero(np.bincount(np.concatenate(members)))
+        seen = np.zeros(1 + max(each.max(initial=0) for each in members), bool)
+        for each in members:
+            seen[each] = True
+        used = np.flatnonzero(seen)
         coefs, row = np.zeros((sum(map(len, residuals)), len(used))), 0
         for part in parts:
             coefs[row : row + len(part.coefs), np.searchsorted(used, part.members)] = part.coefs
