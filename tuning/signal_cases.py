@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pywt
-from signals import FAMILIES, between, clean_signal, filtered, unit
+from signals import FAMILIES, between, chirp, clean_signal, filtered, unit
 
 # The length, and the number of signals in white noise. Each other kind of noise gets a tenth as many.
-SIZES = {200: 40, 700: 40, 2000: 60, 4500: 20, 9000: 10}
+SIZES = {200: 40, 700: 40, 2000: 90, 4500: 20, 9000: 10}
 SPECTRA = {
     "red": lambda f: 1 / np.abs(1 - 0.7 * np.exp(2j * np.pi * f)),
     "low-passed": lambda f: (1 + (f / 0.15) ** 8) ** -0.5,
@@ -34,9 +34,26 @@ def recorded(rng, n):
     return lines.ravel()[:n]
 
 
+def pieces(rng, n):
+    """A level or a slow curve with a few singular points: jumps, corners, cusps and narrow peaks."""
+    t = np.linspace(0, 1, n)
+    shapes = [
+        lambda u: 1.0 * (u > 0),
+        lambda u: (u > 0) * np.polyval(rng.standard_normal(3) * [6, 3, 1], u),
+        lambda u: 2 * np.abs(u) ** rng.uniform(0.3, 1),
+        lambda u: 2 * np.exp(-((np.abs(u) / between(rng, 0.002, 0.03)) ** rng.uniform(0.7, 2))),
+    ]
+    kinds = rng.choice(shapes, rng.integers(1, 3))
+    points = sum(rng.normal() * rng.choice(kinds)(t - at) for at in rng.uniform(0.05, 0.95, int(between(rng, 1, 16))))
+    return unit(points) + (rng.random() < 0.5) * between(rng, 0.3, 4) * np.sin(
+        between(rng, 2, 20) * t + rng.uniform(0, 7)
+    )
+
+
 def draw_signal(rng, n):
     """The name of its family, and the signal."""
-    weights = {**FAMILIES, clean_signal: 5, recorded: 1.5}
+    weights = {family: 20 * weight / sum(FAMILIES.values()) for family, weight in FAMILIES.items()}
+    weights |= {pieces: 12, chirp: 2.5, clean_signal: 4, recorded: 1.5}
     family = rng.choice(list(weights), p=np.array(list(weights.values())) / sum(weights.values()))
     return family.__name__, unit(family(rng, n)) * between(rng, 1.5, 12)
 

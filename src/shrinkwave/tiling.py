@@ -106,6 +106,10 @@ class Tiling:
         tiles = self.tiles()
         if len(tiles) == 1:
             return np.ascontiguousarray(work(tiles[0]), dtype)
+        if not any(fade for fade, count in zip(self.fades, self.counts, strict=True) if count > 1):
+            filled = np.empty(self.shape, dtype)
+            threads.run(lambda tile: np.copyto(filled[tile.kept], tile.share(work(tile)), "unsafe"), tiles)
+            return filled
         joined, lock = np.zeros(self.shape, dtype), threading.Lock()
         waiting: dict[int, Array] = {}
         turn = 0

@@ -2,43 +2,34 @@
 
 Shrinkage finds a feature and also shortens it. So lone bumps are looked for in a scale space (Lindeberg, 1998), and
 the residual around each is fitted by least squares, as the relaxed LASSO refits what it selected (Meinshausen, 2007).
-That spends a few degrees of freedom on a bump, and leaves its height and its area nearly unbiased.
+That spends three degrees of freedom on a bump, and leaves its height and its area nearly unbiased.
 
-Places are indices into the flattened data, so that one array of them serves every number of axes.
+A place is an index into the flattened data, so that the same code serves every number of axes.
 """
 
 import itertools
+import math
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
+from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array, Shape
 from shrinkwave.noise.field import NoiseField
 
 # A bump goes from being left alone to being refitted as its height passes so many standard errors, and so many times
 # the roughness of its surroundings. An image has far more places than a signal for noise to pass by chance.
-SIGNIFICANCE, IMAGE_SIGNIFICANCE, _RAMP = 4.2, 4.7, 0.6
-LONELINESS = (6.0, 11.0)
-_EVENNESS = 2.5  # the least height over the range of its rises along the nearest ring
+SIGNIFICANCE, IMAGE_SIGNIFICANCE, _SIGNIFICANCE_RAMP = 4.2, 4.7, 0.6
+LONELINESS, _LONELINESS_RAMP = 6.0, 5.0
 _LEAST_CURVATURE = 0.7  # of what a barely significant bump has: less would only cost the time to look
 
-# Lengths are in standard deviations of the smoothing at a bump's scale.
-_WIDTHS = np.sqrt((4.0 ** np.arange(1, 6) - 1) / 6)  # those standard deviations, in samples
-_IMAGE_SCALES = 3  # each costs a tenth of the fast method
+_WIDTHS = np.sqrt((4.0 ** np.arange(1, 6) - 1) / 6)  # the standard deviation of each scale's smoothing, in samples
+_MARGINS = (4 << np.arange(len(_WIDTHS))) - 1  # the samples at an edge where a scale's curvature is not known
+_IMAGE_SCALES = 3  # each takes about a twentieth of the fast method's time
+# These are in units of a scale's width.
 _ATOMS = (0.45, 0.85, 1.5)  # the Gaussians that are fitted
 _PATCH_REACH = 3.5
 _RINGS = (3.5, 4.5, 6.0, 8.0, 10.5)  # where the surroundings are sampled: unevenly, or a wave could pass for flat
-_MARGINS = (4 << np.arange(len(_WIDTHS))) - 1  # the samples at an edge where a scale's curvature is not known
-
-
-class _Bumps(NamedTuple):
-    """For each bump: its place, its scale, the smoothed data there, and the standard error of that."""
-
-    places: Array
-    scales: Array
-    values: Array
-    errors: Array
 
 
 def refit_peaks(noisy: Array, estimate: Array, variance: Array, correlation: Array | None) -> Array:
@@ -46,125 +37,148 @@ def refit_peaks(noisy: Array, estimate: Array, variance: Array, correlation: Arr
 
     The noise has this `correlation`, as in `NoiseField`, and a `variance` that broadcasts to the data.
     """
-    shape, flat = noisy.shape, estimate.reshape(-1)
+    shape, data, flat = noisy.shape, noisy.ravel(), estimate.ravel()
+    axes, strides = len(shape) - 1, _strides(shape)
     variance = variance.ravel() if variance.size == 1 else np.broadcast_to(variance, shape).ravel()
-    bumps = _find_bumps(noisy, flat, variance, correlation)
-    heights, roughness = _stand_out(bumps, flat, shape)
-    scores = heights / bumps.errors
-    trust = _ramp(scores - _significance(len(shape) - 1), 0, _RAMP) * _ramp(heights / (roughness + 1e-30), *LONELINESS)
-    if not trust.any():
-        return estimate
-    # One peak is found at several scales, and the one that matches it best claims its patch.
-    best, groups = np.zeros(flat.size), []
-    for scale in np.unique(bumps.scales[trust > 0]):
-        (chosen,), (offsets, atoms) = np.nonzero((trust > 0) & (bumps.scales == scale)), _patch(scale, len(shape) - 1)
-        groups.append((chosen, bumps.places[chosen, None] + offsets @ _strides(shape), atoms))
-        np.maximum.at(best, groups[-1][1], scores[chosen, None])
-    for chosen, patches, atoms in groups:
-        share = trust[chosen] * (scores[chosen] >= best[bumps.places[chosen]])
-        patches, share = patches[share > 0], share[share > 0, None]
-        weighted = atoms if variance.size == 1 else atoms / variance[patches][:, None]
-        residual = noisy.reshape(-1)[patches] - flat[patches]
-        flat[patches] += share * (np.linalg.solve(weighted @ atoms.T, weighted @ residual[..., None])[..., 0] @ atoms)
+    count = min(len(_WIDTHS) if axes == 1 else _IMAGE_SCALES, int(_MARGINS.searchsorted(min(shape[1:]) / 2)))
+    significance = SIGNIFICANCE if axes == 1 else IMAGE_SIGNIFICANCE
+
+    smoothed = _scale_space(data, strides, count + 1)
+    local = variance if variance.size == 1 else _scale_space(variance, strides, count)
+    variances = (_unit_variances(correlation, axes)[:count, None] * local).astype(smoothed.dtype)
+    # From one scale to the next, a bump that matches the first falls to 0.63 of its height for each axis.
+    found = _most_curved(smoothed, (_LEAST_CURVATURE * significance * (1 - 0.63**axes)) ** 2 * variances, strides)
+    scales, places = np.divmod(found, data.size)
+    errors = np.sqrt(variances.take(scales if variance.size == 1 else found))
+    measures, grid = np.zeros((2, len(found))), np.array([shape[1:], strides])
+    _stand_out(flat, grid, _rings(axes), scales, places, smoothed.take(found), measures, np.empty((3, axes)))
+    scores, loneliness = measures[0] / errors, measures[1]
+    (lone,) = np.nonzero((scores > significance) & (loneliness > LONELINESS))
+    if len(lone):
+        trust = np.minimum((scores[lone] - significance) / _SIGNIFICANCE_RAMP, 1)
+        trust *= np.minimum((loneliness[lone] - LONELINESS) / _LONELINESS_RAMP, 1)
+        _add_fits(data, flat, variance, strides, scales[lone], places[lone], scores[lone], trust)
     return flat.reshape(shape)
 
 
-def _find_bumps(noisy: Array, estimate: Array, variance: Array, correlation: Array | None) -> _Bumps:
-    """The places where the data curves most, and stands evenly clear of the estimate nearby."""
-    shape, strides, axes = noisy.shape, _strides(noisy.shape), noisy.ndim - 1
-    lengths, significance = np.array(shape[1:])[:, None], _significance(axes)
-    count = min(len(_WIDTHS) if axes == 1 else _IMAGE_SCALES, int(np.searchsorted(2 * _MARGINS, min(shape[1:]))))
-    smoothed = _scale_space(noisy.reshape(-1), strides, count + 1)
-    variances = _height_variances(correlation, axes, count).astype(noisy.dtype)[:, None]
-    variances = variances * (variance if variance.size == 1 else _scale_space(variance, strides, count))
-    curvature = smoothed[:-1] - smoothed[1:]
-    curvature *= curvature
-    # From one scale to the next, a bump that matches the first falls to 0.63 of its height for each axis.
-    least = _LEAST_CURVATURE * significance * (1 - 0.63**axes)
-    peaks, curvature = (curvature > least**2 * variances).ravel(), curvature.ravel()
-    for stride in strides:
-        rising = curvature[stride:] > curvature[:-stride]
-        peaks[stride:] &= rising
-        peaks[:-stride] &= ~rising
-    found = np.flatnonzero(peaks)
-    scales, places = np.divmod(found, noisy.size)
-    values, errors = smoothed.take(found), np.sqrt(variances.take(scales if variance.size == 1 else found))
-    # A quick look at one ring spares most edges and textures the full one.
-    near = _rings(axes)[0].T[1 :: len(_RINGS)] @ strides
-    around = estimate.take(places + near.take(scales, axis=1), mode="clip")
-    rises = values - (around + around[::-1])[: len(around) // 2] / 2
-    mean = rises.sum(axis=0) / len(rises)
-    (clear,) = np.nonzero(np.abs(mean) > np.maximum((significance - 1) * errors, _EVENNESS * np.ptp(rises, axis=0)))
-    centres, margins = places[clear] // strides[:, None] % lengths, _MARGINS[scales[clear]]
-    kept = clear[((centres >= margins) & (centres + margins < lengths)).all(axis=0)]
-    return _Bumps(places[kept], scales[kept], values[kept], errors[kept])
-
-
-def _stand_out(bumps: _Bumps, estimate: Array, shape: Shape) -> tuple[Array, Array]:
-    """Each bump's height over the plane through the estimate around it, and how far that estimate is from a plane."""
-    offsets, slopes = _rings(len(shape) - 1)
-    places, slopes = bumps.places[:, None], slopes[bumps.scales]
-    for length, stride, along in zip(shape[1:], _strides(shape), offsets, strict=True):
-        centres = bumps.places[:, None] // stride % length
-        places = places + stride * np.minimum(np.maximum(along[bumps.scales], -centres), length - 1 - centres)
-    around = estimate[places] - bumps.values[:, None]
-    mean = around.mean(axis=1)
-    misfit = around - mean[:, None] - np.vecmat(np.matvec(slopes, around), slopes)
-    return np.abs(mean), np.sqrt(np.vecdot(misfit, misfit) / misfit.shape[1])
-
-
-def _scale_space(flat: Array, strides: Array, count: int) -> Array:
+def _scale_space(flat: Array, strides: Shape, count: int) -> Array:
     """The data after 1 to `count` filters (¼, ½, ¼) along each axis, at spacings that double. The margins are wrong."""
     smoothed = np.zeros((count, flat.size), flat.dtype)
     for scale, row in enumerate(smoothed):
-        for stride in strides.tolist() * 2:
+        for stride in strides * 2:
             flat = flat[stride << scale :] + flat[: -(stride << scale)]
         start = (len(row) - len(flat)) // 2
         flat = np.multiply(flat, 0.25 ** len(strides), out=row[start : start + len(flat)])
     return smoothed
 
 
-def _height_variances(correlation: Array | None, axes: int, count: int) -> Array:
-    """The variance of unit noise at each scale of the scale space."""
+def _most_curved(smoothed: Array, least: Array, strides: Shape) -> Array:
+    """The flat indices at which the squared change to the next scale is above `least` and a local maximum."""
+    curvature = smoothed[:-1] - smoothed[1:]
+    curvature *= curvature
+    peaks, curvature = (curvature > least).ravel(), curvature.ravel()
+    for stride in strides:
+        rising = curvature[stride:] > curvature[:-stride]
+        peaks[stride:] &= rising
+        peaks[:-stride] &= ~rising
+    return np.flatnonzero(peaks)
+
+
+@kernel
+def _stand_out(
+    estimate: Array, grid: Array, rings: Array, scales: Array, places: Array, values: Array, out: Array, room: Array
+) -> None:
+    """Write each bump's height over the plane through the estimate around it, and that over the plane's misfit.
+
+    `grid` holds each axis's length and stride. A bump at an edge, or in surroundings that are too rough, is skipped.
+    """
+    axes, points = grid.shape[1], rings.shape[2]
+    for bump in range(len(places)):
+        scale, rough = scales[bump], False
+        for axis in range(axes):
+            centre = places[bump] // grid[1, axis] % grid[0, axis]
+            rough |= centre < _MARGINS[scale] or centre + _MARGINS[scale] >= grid[0, axis]
+            room[0, axis], room[1, axis], room[2, axis] = centre, 0.0, 0.0  # then the sums that give the slope
+        total = squares = misfit = height = 0.0
+        for ring in range(0 if rough else len(_RINGS)):
+            for point in range(points):
+                place = places[bump]
+                for axis in range(axes):
+                    centre, last = int(room[0, axis]), grid[0, axis] - 1
+                    place += grid[1, axis] * min(max(rings[scale, ring, point, axis], -centre), last - centre)
+                rise = np.float64(values[bump] - estimate[place])
+                total, squares = total + rise, squares + rise * rise
+                for axis in range(axes):
+                    room[1, axis] += rise * rings[scale, ring, point, axis]
+                    room[2, axis] += rings[scale, ring, point, axis] ** 2
+            height = total / ((ring + 1) * points)
+            misfit = squares - total * height
+            for axis in range(axes):
+                misfit -= room[1, axis] * room[1, axis] / room[2, axis]
+            misfit = max(misfit / (len(_RINGS) * points), 1e-12 * squares + 1e-30)
+            if height * height < LONELINESS * LONELINESS * misfit:
+                break
+        out[0, bump], out[1, bump] = abs(height), 0.0 if rough else abs(height) / math.sqrt(misfit)
+
+
+def _add_fits(
+    data: Array,
+    estimate: Array,
+    variance: Array,
+    strides: Shape,
+    scales: Array,
+    places: Array,
+    scores: Array,
+    trust: Array,
+) -> None:
+    """Add the residual's projection on each bump's atoms. A peak found at several scales gets the best one."""
+    claimed = np.zeros(data.size, np.float32)
+    groups = [(scales == scale, *_patch(scale, strides)) for scale in sorted(set(scales.tolist()))]
+    scores = scores.astype(np.float32)
+    for chosen, offsets, _ in groups:
+        np.maximum.at(claimed, (places[chosen, None] + offsets).ravel(), scores[chosen].repeat(len(offsets)))
+    best = scores >= claimed[places]
+    for chosen, offsets, atoms in groups:
+        patches = places[chosen & best, None] + offsets
+        residual = data[patches] - estimate[patches]
+        if variance.size > 1:  # a noisy sample must not spill into its quiet neighbours
+            residual *= variance[patches].min(axis=1, keepdims=True) / variance[patches]
+        estimate[patches] += trust[chosen & best, None] * (residual @ atoms) @ atoms.T
+
+
+def _unit_variances(correlation: Array | None, axes: int) -> Array:
+    """The variance of unit noise at each scale."""
+    triangles = _triangles()
     if correlation is None:
-        return np.array([np.vdot(_triangle(scale), _triangle(scale)) ** axes for scale in range(count)])
-    noise = NoiseField(np.ones((1,) * (2 + axes)), correlation)
-    return np.array([noise.atom_variance([_triangle(scale)] * axes).item() for scale in range(count)])
+        return np.asarray(np.vecdot(triangles, triangles) ** axes)
+    variances = NoiseField(np.ones((1,) * (2 + axes)), correlation).atom_variance([triangles] * axes)
+    return variances[(np.arange(len(triangles)),) * axes]
 
 
-def _significance(axes: int) -> float:
-    return SIGNIFICANCE if axes == 1 else IMAGE_SIGNIFICANCE
-
-
-def _ramp(values: Array, low: float, high: float) -> Array:
-    return np.minimum(np.maximum((values - low) / (high - low), 0), 1)
-
-
-@lru_cache
-def _strides(shape: Shape) -> Array:
+def _strides(shape: Shape) -> Shape:
     """The step in the flattened data along each space axis."""
-    return np.cumprod((1, *shape[:1:-1]))[::-1]
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(1, len(shape)))
 
 
 @cache
-def _triangle(scale: int) -> Array:
-    """The smoothing at a scale, as one row of taps."""
-    return np.bartlett((4 << scale) + 1)[None] / (2 << scale)
+def _triangles() -> Array:
+    """Each scale's smoothing along one axis, as a row of taps."""
+    halves = (2 << np.arange(len(_WIDTHS)))[:, None]
+    return np.maximum(halves - np.abs(np.arange(-halves.max(), halves.max())), 0) / halves**2
 
 
-@cache
-def _patch(scale: int, axes: int) -> tuple[Array, Array]:
-    """The offsets of a patch's samples, and the atoms on them."""
+@lru_cache(64)
+def _patch(scale: int, strides: Shape) -> tuple[Array, Array]:
+    """The flat offsets of a patch's samples, and orthonormal columns that span the Gaussians on them."""
     reach = round(_PATCH_REACH * _WIDTHS[scale])
-    offsets = np.indices((2 * reach + 1,) * axes).reshape(axes, -1).T - reach
-    return offsets, np.exp(-0.5 * np.sum(offsets**2, axis=1) / (_WIDTHS[scale] * np.array(_ATOMS)[:, None]) ** 2)
+    offsets = np.indices((2 * reach + 1,) * len(strides)).reshape(len(strides), -1).T - reach
+    gaussians = np.exp(-0.5 * np.sum(offsets**2, axis=1, keepdims=True) / (_WIDTHS[scale] * np.array(_ATOMS)) ** 2)
+    return offsets @ strides, np.linalg.qr(gaussians)[0]
 
 
 @cache
-def _rings(axes: int) -> tuple[Array, Array]:
-    """Offsets along the axes and their diagonals, of shape (axes, scales, points), and each scale's unit slopes."""
+def _rings(axes: int) -> Array:
+    """Offsets along the axes and their diagonals, of shape (scales, rings, points, axes)."""
     directions = np.array([step for step in itertools.product((-1, 0, 1), repeat=axes) if any(step)])
     directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
-    offsets = np.rint(np.multiply.outer(directions.T, np.outer(_RINGS, _WIDTHS))).reshape(axes, -1, len(_WIDTHS))
-    slopes = offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
-    return offsets.swapaxes(1, 2).astype(np.intp), slopes.transpose(2, 0, 1)
+    return np.rint(np.multiply.outer(np.outer(_WIDTHS, _RINGS), directions)).astype(np.intp)

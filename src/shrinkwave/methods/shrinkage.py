@@ -1,4 +1,7 @@
-"""The textbook estimator: transform, shrink each band, transform back."""
+"""The textbook estimator of Donoho and Johnstone (1994): transform, shrink each band, transform back.
+
+It is a single step. Its frame is any transform, and its shrinker may choose each band's threshold from the data.
+"""
 
 from functools import lru_cache
 from math import prod
@@ -7,18 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave._native import threads
 from shrinkwave._types import Array
-from shrinkwave.methods.accounting import Account, settle, take_account
 from shrinkwave.methods.base import Outcome
+from shrinkwave.methods.diagnostics import Diagnostics, add_diagnostics, diagnose
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.rules import Rule, as_rule
 from shrinkwave.thresholds import BandEstimator, NoisyBands, Selector, Shrunk, as_estimator, as_selector
 from shrinkwave.thresholds.thresholding import Thresholding
+from shrinkwave.tiling import Tile, Tiling
 from shrinkwave.transforms import BandLayout, Transform, as_transform
 from shrinkwave.transforms.coefficients import split_bands
 
-_CHUNK = 1 << 17  # samples of a batch that go through all the steps together, while they are in the cache
+_TILE = 1 << 17  # samples of a batch that go through all the steps together, while they are in the cache
 _BAND_COST = 16  # a selector's tables make each band of each item weigh about as much as this many samples
 _LEAST_SIGMA = np.finfo(float).tiny  # the kernels multiply by its reciprocal, which must be finite
 
@@ -77,27 +80,28 @@ class Shrinkage:
         level = level.reshape(len(rows), *level.shape[2:])
         gains = None if noise.correlation is None else self.basis.noise_gains(rows.shape[1:], noise)
         if len(rows) == 1:
-            estimate, account = self._shrink(rows, level, gains, explain)
-            accounts = [account]
+            estimate, report = self._shrink(rows, level, gains, explain)
+            reports = [report]
         else:
-            estimate = np.empty_like(rows)
+            by_place = {}
 
-            def work(span: tuple[int, int]) -> Account | None:
-                part = slice(*span)
-                estimate[part], account = self._shrink(rows[part], level[part], gains, explain)
-                return account
+            def work(tile: Tile) -> Array:
+                estimate, by_place[tile.place] = self._shrink(rows[tile.window], level[tile.window[0]], gains, explain)
+                return estimate
 
+            # Thresholds are chosen from whole bands, so a tile holds whole items.
             cost = max(rows[0].size, _BAND_COST * len(self.basis.layout(rows.shape[1:])))
-            accounts = threads.run(work, threads.spans(len(rows), _CHUNK // cost))
+            estimate = Tiling.of(rows.shape, (_TILE // cost, *rows.shape[1:])).run(work, rows.dtype)
+            reports = [by_place[place] for place in sorted(by_place)]
         if not explain:
             return Outcome(estimate.reshape(stack.shape), "Shrinkage")
         outcome = Outcome(estimate.reshape(stack.shape), repr(self))
-        settle(outcome, stack, noise, [account for account in accounts if account], self.estimator.adapts)
+        add_diagnostics(outcome, stack, noise, [report for report in reports if report], self.estimator.adapts)
         return outcome
 
     def _shrink(
         self, rows: Array, level: Array, gains: list[Array] | None, explain: bool
-    ) -> tuple[Array, Account | None]:
+    ) -> tuple[Array, Diagnostics | None]:
         space = rows.shape[1:]
         segments = _segment(self.basis.layout(space), len(rows))
         values = self.basis.analyse(rows)
@@ -127,10 +131,10 @@ class Shrinkage:
                 shrunk.slopes[firsts] = bands.parts
         else:
             shrunk = self.estimator.shrink(bands, explain)
-        account = take_account(self.basis, space, bands, shrunk) if explain else None
+        report = diagnose(self.basis, space, bands, shrunk) if explain else None
         if relative is not None:
             values *= relative
-        return self.basis.synthesise(values, space), account
+        return self.basis.synthesise(values, space), report
 
 
 class _Segments(NamedTuple):

@@ -11,8 +11,8 @@ from shrinkwave.methods.base import Outcome
 from shrinkwave.methods.images.channels import PrincipalComponents
 from shrinkwave.methods.images.noisy import NoisyImage, Pass, run_passes
 from shrinkwave.methods.images.recipes import FAST
-from shrinkwave.methods.images.uneven import even_out
 from shrinkwave.methods.refit import refit_peaks
+from shrinkwave.methods.uneven import even_out
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.tiling import Tile, Tiling, box_sides
 
@@ -41,7 +41,7 @@ class ImageMethod:
             correlation = None if local.correlation is None else _reorder(local.correlation, order)
             local = NoiseField(_reorder(local.level, order), correlation)
             components = PrincipalComponents(_reorder(stack[tile.window][0], order), local)
-            image = even_out(components.image, FAST[kind])
+            image = _evened(components.image, FAST[kind])
             estimate = _refit(image, run_passes(self.recipes[kind], image))
             return _reorder(_plausible(components.removed(estimate), local.level), np.argsort(order))
 
@@ -56,6 +56,13 @@ def _kind_of(noise: NoiseField) -> str:
         return "white"
     grains = np.sum(noise.correlation**2, axis=tuple(range(2 - noise.level.ndim, 0)))
     return "white" if grains.max() < _COARSE_GRAIN else "correlated"
+
+
+def _evened(image: NoisyImage, passes: Sequence[Pass]) -> NoisyImage:
+    even = even_out(
+        image.values, image.variance, lambda *even: run_passes(passes, NoisyImage(*even, image.correlation))
+    )
+    return NoisyImage(*even, image.correlation)
 
 
 def _refit(image: NoisyImage, estimate: Array) -> Array:

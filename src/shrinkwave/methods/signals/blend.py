@@ -16,9 +16,9 @@ from shrinkwave.methods.signals.smoothing import interpolate, smooth
 NARROW, MIDDLE, WIDE = (
     1.0,
     1.7,
-    1.55,
+    2.3,
 )  # the weight of each window: a narrow one follows the signal, a wide one is steady
-FLAT_CHARGE, ROOT_CHARGE = 1.35, 52.0
+FLAT_CHARGE, ROOT_CHARGE = 1.2, 77.3
 WHITENER_FLOOR = 0.5  # lower gives more weight to frequencies where the noise is weak, and so is the error
 _WINDOWS = (16, 256, 2048)
 _CELL = 8  # samples that share a weight
@@ -53,9 +53,9 @@ def _misfit_and_dof(block: Block, residuals: Array) -> Array:
     probe, inside = np.zeros_like(residuals[0, 0]), slice(block.length)
     probe[:, inside] = block.probe
     plain, response = residuals[:, 0], residuals[:, 0] - residuals[:, 1]
-    if block.level is not None:
+    if block.varies:
         scale = np.ones_like(probe)
-        scale[:, inside] /= block.level
+        scale[:, inside] /= np.sqrt(block.variance)
         plain, response = plain * scale, response * scale
     response += PROBE_SIZE * probe
     if block.noise.correlation is not None:

@@ -1,8 +1,8 @@
 """A tile of signals in the form that every frame takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Block:
     probe
         Shape (rows, samples): a stand-in for the unit noise, with its correlation.
     variance
-        The noise's variance, of shape (rows, samples), or None if it is 1 throughout.
+        The noise's variance, of shape (rows, samples), or a single 1.
     paired
         Whether consecutive rows are the two parts of one complex signal.
     units
@@ -52,7 +52,7 @@ class Block:
     data: Array
     probe: Array
     noise: UnitNoise
-    variance: Array | None
+    variance: Array
     paired: bool
     units: Array
 
@@ -71,18 +71,20 @@ class Block:
         rows = _as_rows(signals)
         dtype = np.float32 if max(rows.max(), -rows.min()) < _SINGLE_RANGE * level.min() else np.float64
         probe = _probes(noise, 1 << rows.shape[1].bit_length())[np.arange(len(rows)) % (1 + paired), : rows.shape[1]]
-        data = np.empty((2, *rows.shape), dtype)
-        data[:] = rows
-        data[1] += (PROBE_SIZE * level).astype(dtype) * probe
-        return cls(data, probe, noise, np.square(level, dtype=dtype) if varies else None, paired, unit * phase)
+        variance = np.square(level, dtype=dtype) if varies else np.ones((1, 1), dtype)
+        return cls(_probed(rows, probe, variance), probe, noise, variance, paired, unit * phase)
+
+    def with_signals(self, rows: Array, variance: Array) -> "Block":
+        """A block of other signals in the same units."""
+        return replace(self, data=_probed(rows, self.probe, variance), variance=variance)
 
     @property
     def length(self) -> int:
         return int(self.data.shape[-1])
 
-    @cached_property
-    def level(self) -> Array | None:
-        return None if self.variance is None else np.sqrt(self.variance)
+    @property
+    def varies(self) -> bool:
+        return bool(self.variance.shape[1] > 1)
 
     def in_own_units(self, differences: Array) -> Array:
         """Differences from the signals, in the shape and units of `data[0]`."""
@@ -92,6 +94,13 @@ class Block:
         """The inverse of `in_own_units`."""
         restored: Array = (rows[0::2] + 1j * rows[1::2] if self.paired else rows) * self.units
         return restored
+
+
+def _probed(rows: Array, probe: Array, variance: Array) -> Array:
+    data = np.empty((2, *rows.shape), variance.dtype)
+    data[:] = rows
+    data[1] += PROBE_SIZE * np.sqrt(variance) * probe
+    return data
 
 
 def _as_rows(signals: Array) -> Array:

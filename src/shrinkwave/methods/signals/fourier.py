@@ -15,7 +15,7 @@ from shrinkwave.methods.signals.smoothing import smooth
 from shrinkwave.shrinkers import Gain, Shrinker
 from shrinkwave.transforms import ShortTimeFourier
 
-OVERLAP = 4
+_OVERLAP = 3  # windows over each sample: the fewest with which Hann windows invert
 _SHORT_REACH = 2  # up to here neighbours lie in frequency too, and beyond it only in time
 
 
@@ -27,15 +27,12 @@ class Fourier:
     ----------
     own, reach
         The share of a cell's own energy in its test, and how many windows away the neighbours lie that give the rest.
-    on_residual
-        Whether to search what the pilot took for noise, such as a tone under pulses, and add what is found to it.
     """
 
     window: int
     passes: Passes = ONCE
     own: float = 1.0
     reach: int = 0
-    on_residual: bool = False
 
     @property
     def name(self) -> str:
@@ -48,7 +45,7 @@ class Fourier:
         """See `Frame.shrink`."""
         transform, keep_noise = _transform(self.window), _keep_noise_kernel(shrinker.gain)
         variance, real = _spectrum(data.noise, transform, data.data.dtype), data.data.dtype.type
-        if data.variance is not None:
+        if data.varies:
             variance = transform.window_means(data.variance)[..., None] * variance
 
         def noise_in(values: Array, _: int, factor: float) -> Array:
@@ -59,14 +56,12 @@ class Fourier:
             energy *= energy
             energy /= variance
             if self.own < 1:
-                energy = self.own * energy + (1 - self.own) * self._nearby(energy.copy())
-            keep_noise(spectra.view(real).ravel(), energy.ravel(), real((factor * shrinker.threshold) ** 2))
+                energy += self._nearby((1 / self.own - 1) * energy)
+            keep_noise(spectra.view(real).ravel(), energy.ravel(), real((factor * shrinker.threshold) ** 2 / self.own))
             if data.paired:
                 _exchange(spectra)
             return transform.from_spectra(spectra, data.length)
 
-        if self.on_residual:
-            return pilot + self.passes.run(data.data - pilot, noise_in)
         return self.passes.run(data.data, noise_in)
 
     def _nearby(self, energy: Array) -> Array:
@@ -78,7 +73,7 @@ class Fourier:
 
 @lru_cache
 def _transform(window: int) -> ShortTimeFourier:
-    return ShortTimeFourier(window, 3 if window % 3 == 0 else 4)
+    return ShortTimeFourier(window, _OVERLAP)
 
 
 @lru_cache(64)

@@ -1,7 +1,7 @@
 """Run a recipe over records of any length and batches of any size."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, cast
 
 import numpy as np
@@ -14,6 +14,7 @@ from shrinkwave.methods.signals import trend
 from shrinkwave.methods.signals.blend import blend
 from shrinkwave.methods.signals.block import WHITE, Block, UnitNoise
 from shrinkwave.methods.steps import Step
+from shrinkwave.methods.uneven import even_out
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.tiling import Tile, Tiling
 
@@ -22,8 +23,8 @@ _FADE = 1 << 10  # samples that neighbouring tiles share
 _ALIKE = 0.01  # two estimates whose mean squared difference is this share of the noise's are half the same
 
 
-class _Named(Protocol):
-    """What a frame for signals has besides `shrink`."""
+class SignalFrame(Protocol):
+    """What a frame for signals has besides `Frame.shrink`: its key in `Fit.weights`, and the lengths that it suits."""
 
     name: str
 
@@ -45,32 +46,26 @@ class SignalMethod:
         """See `Method.apply`."""
         rows = stack.reshape(-1, stack.shape[-1])
         level = np.broadcast_to(noise.level, (*stack.shape[:2], noise.level.shape[-1])).reshape(len(rows), -1)
+        unit_noise = WHITE if noise.correlation is None else UnitNoise(noise.correlation)
         with threads.serial_blas():
-            removed, weights = self._noise_in(
-                rows, level, WHITE if noise.correlation is None else UnitNoise(noise.correlation)
-            )
+            removed, weights = self._noise_in(rows, level, unit_noise)
         estimate = np.subtract(rows, removed, out=removed).reshape(stack.shape)
-        return Outcome(
-            estimate, f"{self.name}: scaled soft shrinkage in several frames, blended by risk", weights=weights
-        )
+        return Outcome(estimate, f"{self.name}: a blend of scaled soft shrinkage in several frames", weights=weights)
 
     def estimate(self, block: Block) -> tuple[Array, Counter[str]]:
         """The blend for a block's signals, and the mean weight of each frame."""
-        first, second = (
-            [step for step in steps if _frame(step).fits(block.length)] for steps in (self.steps, self.refinements)
-        )
+        first, second = _fitting(self.steps, block), _fitting(self.refinements, block)
         estimate, shares = blend(block, [step.refine(block, block.data) for step in first])
         if second:
             refined = [step.refine(block, estimate) for step in second]
             # A refinement that changes nothing leaves its weight, in the report, to the frames behind its pilot.
-            variance = 1 if block.variance is None else block.variance
-            changes = np.array([np.mean((each[0] - estimate[0]) ** 2 / variance) for each in refined])
+            changes = np.array([np.mean((each[0] - estimate[0]) ** 2 / block.variance) for each in refined])
             estimate, later = blend(block, [estimate, *refined])
             later = later[1:] * changes / (changes + _ALIKE)
             shares = np.concatenate([(1 - later.sum()) * shares, later])
         weights: Counter[str] = Counter()
         for step, share in zip(first + second, shares.tolist(), strict=True):
-            weights[_frame(step).name] += share
+            weights[cast(SignalFrame, step.frame).name] += share
         return estimate[0], weights
 
     def _noise_in(self, rows: Array, level: Array, noise: UnitNoise) -> tuple[Array, dict[str, float]]:
@@ -82,17 +77,25 @@ class SignalMethod:
 
         def work(tile: Tile) -> Array:
             batch, span = tile.window
-            block = Block.of(rows[tile.window], level[batch, span if level.shape[1] > 1 else slice(1)], noise)
+            given = Block.of(rows[tile.window], level[batch, span if level.shape[1] > 1 else slice(1)], noise)
+            block = self._evened(given)
             estimate, weights[tile.place] = self.estimate(block)
-            if coarse is not None:
+            if coarse is not None and block is given:  # a few very noisy samples spoil the means
                 estimate += trend.correction(block, estimate, span.start, coarse[batch])
-            variance = np.ones(1, estimate.dtype) if block.variance is None else block.variance
-            estimate = refit_peaks(block.data[0], estimate, variance, noise.correlation)
-            return block.in_given_units(block.data[0] - estimate)
+            estimate = refit_peaks(block.data[0], estimate, block.variance, noise.correlation)
+            return block.in_given_units(given.data[0] - estimate)
 
         removed = tiling(rows.shape).run(work, rows.dtype)
         totals = sum((weights[place] for place in sorted(weights)), Counter())
         return removed, {name: total / totals.total() for name, total in totals.most_common()}
+
+    def _evened(self, block: Block) -> Block:
+        """The block with each sample that is far noisier than its neighbours drawn towards a first estimate."""
+        first_round = replace(self, refinements=())
+        values, variance = even_out(
+            block.data[0], block.variance, lambda *even: first_round.estimate(block.with_signals(*even))[0]
+        )
+        return block if variance is block.variance else block.with_signals(values, variance)
 
 
 def tiling(shape: Shape) -> Tiling:
@@ -100,5 +103,5 @@ def tiling(shape: Shape) -> Tiling:
     return Tiling.of(shape, (_TILE // shape[1], _TILE if shape[1] <= _TILE else _TILE - _FADE - 1), fades=(_FADE,))
 
 
-def _frame(step: Step[Block]) -> _Named:
-    return cast(_Named, step.frame)
+def _fitting(steps: tuple[Step[Block], ...], block: Block) -> list[Step[Block]]:
+    return [step for step in steps if cast(SignalFrame, step.frame).fits(block.length)]

@@ -31,7 +31,7 @@ class Polynomials:
         """See `Frame.shrink`."""
         basis = _polynomials(data.length, data.data.dtype)
         variances = 1.0 if data.noise.correlation is None else _variances(data.noise, data.length)
-        if data.variance is not None:
+        if data.varies:
             variances = variances * (data.variance @ basis.T**2)
         coefficients = data.data @ basis.T
         evidence = np.cumsum(np.minimum(coefficients**2 / variances, _CERTAIN) - shrinker.threshold**2, axis=-1)
@@ -49,11 +49,11 @@ def _variances(noise: UnitNoise, length: int) -> Array:
 @lru_cache(8)
 def _polynomials(length: int, dtype: np.dtype[np.floating]) -> Array:
     """Gram's orthonormal polynomials on a grid, as rows, by their three-term recurrence."""
-    grid = np.linspace(-1, 1, length)
-    rows = np.zeros((1 + min(_MOST_TERMS, (length + 3) // 4), length))
-    rows[1], norm = length**-0.5, 0.0
-    for degree in range(2, len(rows)):
-        rows[degree] = grid * rows[degree - 1] - norm * rows[degree - 2]
-        norm = float(np.linalg.norm(rows[degree]))
-        rows[degree] /= norm
-    return rows[1:].astype(dtype)
+    grid, rows = np.linspace(-1, 1, length), np.empty((min(_MOST_TERMS, (length + 3) // 4), length), dtype)
+    before, current, norm = np.zeros(length), np.full(length, length**-0.5), 0.0
+    for row in rows:
+        row[:] = current
+        before, current = current, grid * current - norm * before
+        norm = float(np.linalg.norm(current))
+        current /= norm
+    return rows

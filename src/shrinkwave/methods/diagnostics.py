@@ -1,4 +1,4 @@
-"""The report of a `Shrinkage` fit: thresholds, survivors, degrees of freedom and SURE."""
+"""The diagnostics of a `Shrinkage` fit: thresholds, survivors, degrees of freedom and SURE."""
 
 from typing import NamedTuple
 
@@ -11,14 +11,14 @@ from shrinkwave.thresholds import NoisyBands, Shrunk
 from shrinkwave.transforms import Transform
 
 
-class Account(NamedTuple):
+class Diagnostics(NamedTuple):
     """The bands of some items, and each item's degrees of freedom if the estimator has them."""
 
     bands: list[BandReport]
     dof: Array | None
 
 
-def take_account(basis: Transform, space: Shape, bands: NoisyBands, shrunk: Shrunk) -> Account:
+def diagnose(basis: Transform, space: Shape, bands: NoisyBands, shrunk: Shrunk) -> Diagnostics:
     """Describe bands that have just been shrunk."""
     layout = basis.layout(space)
     kept = len(layout) - len(bands.sigma)
@@ -30,18 +30,18 @@ def take_account(basis: Transform, space: Shape, bands: NoisyBands, shrunk: Shru
         )
     ]
     if shrunk.slopes is None:
-        return Account(reports, None)
+        return Diagnostics(reports, None)
     leverages = basis.leverages(space)
     dof = np.full(bands.sigma.shape[1], bands.parts * float(sum(each.sum() for each in leverages[:kept])))
     for slopes, leverage in zip(bands.split(shrunk.slopes), leverages[kept:], strict=True):
         dof += np.einsum("ik,k->i", slopes, leverage.ravel(), dtype=np.float64)
-    return Account(reports, dof + shrunk.coupling)
+    return Diagnostics(reports, dof + shrunk.coupling)
 
 
-def settle(outcome: Outcome, stack: Array, noise: NoiseField, accounts: list[Account], adapts: bool) -> None:
-    """Join the accounts of all the items into `outcome`."""
-    outcome.bands = join_bands([account.bands for account in accounts])
-    dofs = [account.dof for account in accounts if account.dof is not None]
+def add_diagnostics(outcome: Outcome, stack: Array, noise: NoiseField, parts: list[Diagnostics], adapts: bool) -> None:
+    """Join the diagnostics of all the items into `outcome`."""
+    outcome.bands = join_bands([part.bands for part in parts])
+    dofs = [part.dof for part in parts if part.dof is not None]
     if not dofs:
         outcome.caveat = SureCaveat.JUMPS
     elif noise.correlation is not None or noise.varies:

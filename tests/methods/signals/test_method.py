@@ -152,6 +152,29 @@ def test_a_varying_level_is_followed(rng, method, length):
 
 
 @both
+@pytest.mark.parametrize("length", [2048, 20_000])
+def test_samples_with_huge_error_bars_harm_no_neighbour(rng, method, length):
+    truth, noise = np.resize(WAVE_AND_STEP, length), rng.standard_normal(length)
+    level = np.where(rng.random(length) < 0.03, 1e3, 1.0)
+    uneven, even = apply(method, truth + level * noise, level), apply(method, truth + noise)
+    assert error(uneven[level == 1], truth[level == 1]) < 1.5 * error(even, truth)
+
+
+@both
+def test_a_long_memory_of_the_noise_is_used(rng, method):
+    spectrum = 1 / (np.fft.rfftfreq(1 << 16) + 2e-4)
+    lags = np.fft.irfft(spectrum)
+    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(1 << 16)) * np.sqrt(spectrum / lags[0]))[:30_000]
+    truth = np.sin(np.arange(30_000)) * (np.arange(30_000) % 5000 < 2000)
+
+    def told(reach):
+        correlation = lags[np.arange(-reach, reach + 1)] / lags[0] * np.bartlett(2 * reach + 1)
+        return error(apply(method, truth + noise, correlation=correlation), truth)
+
+    assert told(8000) < 0.5 * told(32)
+
+
+@both
 def test_blocks_leave_no_seam(rng, method):
     truth = 30 * np.sin(np.arange(50_021) / 40)  # steep, so that the end of a block would show
     misses = apply(method, truth + rng.standard_normal(50_021)) - truth
