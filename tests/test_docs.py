@@ -1,4 +1,4 @@
-"""Every example in the manual runs, and its links and generated pages are sound."""
+"""Every example in the manual runs, and its links and its API reference are sound."""
 
 import doctest
 import pkgutil
@@ -15,7 +15,7 @@ import pytest
 import shrinkwave
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 on_each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -47,6 +47,17 @@ def test_links_lead_somewhere(page):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), anchor
+
+
+def test_the_reference_has_every_public_name():
+    """A directive with no list of members shows its module's `__all__`. A module that loads lazily needs the list."""
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    listed = dict(re.findall(r"^::: (\S+)(?:\s+options:\s+members: \[(.*?)\])?", page, re.MULTILINE | re.DOTALL))
+    for name, members in listed.items():
+        module = import_module(name)
+        if Path(module.__file__).with_suffix(".pyi").exists():
+            shown = set(re.findall(r"\w+", members))
+            assert [each for each in module.__all__ if each not in shown and f"{name}.{each}" not in listed] == []
 
 
 def test_docstring_examples_run(tmp_path, monkeypatch):
