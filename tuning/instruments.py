@@ -12,6 +12,8 @@ from pictures import log_uniform
 from PIL import Image
 from scipy import fft, ndimage
 
+from shrinkwave.noise.channels import find_shared
+
 SIDES, SIDE_ODDS = (64, 96, 128, 192, 256), (0.25, 0.3, 0.29, 0.12, 0.04)
 LUMA_AND_CHROMA = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], "f4")
 OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
@@ -34,12 +36,20 @@ def jpeg(colours, quality, subsampling):
 def scene(rng, side):
     """A clean plane: a picture, or what is left of a film or a volume when neighbours are subtracted."""
     shape, kind = (side, side), rng.random()
-    if kind < 0.5:
-        return pictures.photograph(rng, shape, zoom=log_uniform(rng, 0.35, 1) if kind < 0.42 else rng.uniform(1, 3))[0]
+    if kind < 0.36:
+        return pictures.photograph(rng, shape, zoom=log_uniform(rng, 0.35, 1) if kind < 0.32 else rng.uniform(1, 3))[0]
+    if kind < 0.44:
+        return 128 + mixed(OPPONENT, pictures.colour(rng, shape))[rng.integers(1, 3)]
+    if kind < 0.57:  # as Gaussian and as steady as noise, but with no plateau at low frequencies
+        radius = pictures.radii(shape, log_uniform(rng, 0.7, 1.4, 2)) + log_uniform(rng, 0.002, 0.02)
+        blur = np.exp(-2 * (np.pi * radius * rng.integers(2) * rng.uniform(0, 1.2)) ** 2)
+        return 128 + 40 * pictures.random_field(rng, shape, blur * radius ** -rng.uniform(0.8, 1.8))
+    if kind < 0.59:
+        return 128 + 40 * pictures.smooth_field(rng, shape, log_uniform(rng, 3, 10))
     picture = pictures.generated(rng, shape)
-    if kind < 0.8:
+    if kind < 0.85:
         return picture
-    if kind < 0.88:
+    if kind < 0.91:
         return 128 + picture - np.roll(picture, 1, rng.integers(2))
     if kind < 0.98:  # along time, a scene is still or slowly changing, however rough it is across
         streaks = ndimage.gaussian_filter1d(rng.standard_normal(shape, "f4"), log_uniform(rng, 6, 60), 0, truncate=2)
@@ -73,7 +83,7 @@ def noise_gain(rng, side):
     elif kind < 0.7:
         gain = response(rng, down) * response(rng, along)
     else:
-        gain = response(rng, along * log_uniform(rng, 1, 2)) + 0 * down
+        gain = response(rng, along * log_uniform(rng, 1, 3)) + 0 * down
     return np.hypot(gain, log_uniform(rng, 0.01, 0.6) * (rng.random() < 0.5)).astype("f4")
 
 
@@ -87,7 +97,7 @@ def laboratory(rng):
         noise = rng.laplace(size=clean.shape).astype("f4") if heavy_tailed else rng.standard_normal(clean.shape, "f4")
         if not is_white:
             noise = fft.irfft2(fft.rfft2(noise) * noise_gain(rng, side), clean.shape)
-        noise *= (log_uniform(rng, 0.3, 80) if is_white else log_uniform(rng, 1.5, 40)) / noise.std()
+        noise *= (log_uniform(rng, 0.2, 80) if is_white else log_uniform(rng, 1.5, 40)) / noise.std()
         if rng.random() < 0.3:
             driver = clean if rng.random() < 0.6 else pictures.smooth_field(rng, clean.shape, side / 5)
             noise *= np.exp(np.float32(rng.normal(0, 0.25)) * np.tanh((driver - driver.mean()) / (driver.std() + 1e-6)))
@@ -98,6 +108,10 @@ def laboratory(rng):
             noisy = noisy * (pictures.smooth_field(rng, clean.shape, side / 6) > rng.uniform(-1, 0.3))
         elif flaw < 0.27:
             noisy = noisy + (rng.random(clean.shape) < 0.001) * np.float32(noise.std() * log_uniform(rng, 5, 50))
+        elif flaw < 0.3 and 0 < clean.min() < clean.max() < 255 and noise.std() > 2:
+            quality, is_white = int(rng.integers(70, 98)), False
+            noisy = jpeg(noisy[None], quality, 0)[0]
+            noise = (noisy - jpeg(clean[None] - noise, quality, 0)[0]) / 2
         if rng.random() < 0.2 and noise.std() > 1:
             noisy, noise = noisy.round(), noise + noisy.round() - noisy
         yield clean, noisy, noise, is_white
@@ -155,7 +169,7 @@ def develop(rng, picture):
 
 
 def camera(rng):
-    """The planes of a photograph on axes near the opponent colours. Its noise is what two exposures do not share."""
+    """The planes of a photograph on the axes of its noise. Its noise is what two exposures do not share."""
     side = rng.choice(SIDES[1:], p=np.divide(SIDE_ODDS[1:], sum(SIDE_ODDS[1:])))
     if rng.random() < 0.55:
         picture = pictures.photograph(rng, (side, side), 3, zoom=log_uniform(rng, 0.6, 4))
@@ -166,8 +180,8 @@ def camera(rng):
         wall = np.clip(8 * (pictures.smooth_field(rng, (side, side), side / 5) + rng.uniform(-0.5, 1)), 0, 1)
         picture = picture + wall * (picture[:, :1, :1] - picture)
     frames = develop(rng, picture.astype("f4"))
-    axes = OPPONENT if rng.random() < 0.85 else np.eye(3)
-    clean, first, second = mixed(axes + rng.normal(0, 0.02, (3, 3)), frames)
+    shared = find_shared(frames[1:2]) if rng.random() < 0.85 else None
+    clean, first, second = shared.stabilise(frames) if shared else frames
     noise = (first - second) / 2**0.5
-    for channel, noisy in ((0, first), (0, second), (1, first), (2, second)):
+    for channel, noisy in ((0, first), (1, second), (2, first), (2, second)):
         yield clean[channel], noisy[channel], noise[channel], False

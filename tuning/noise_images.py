@@ -13,7 +13,8 @@ from shrinkwave.noise.image_spectrum import EDGES, SHARES, features
 
 BAND_SHARES = np.kron(SHARES, SHARES).astype("f4")
 DEEPEST = 1e-3  # of the noise's variance: a band with less is as good as empty
-TILE, CELLS = 16, 8
+TILE, CELLS = 16, 6
+CHANCE = 0.3  # the scatter in the log variance of a tile of steady, coarse noise
 DRAWS_IN_A_LOT = 1000
 
 
@@ -29,28 +30,33 @@ def band_powers(planes):
     return means.T @ fft.dctn(planes, axes=(-2, -1), norm="ortho") ** 2 @ means
 
 
-def typical_powers(clean):
-    """The power in each band of a few tiles, from the quietest to the busiest."""
-    count = len(clean) // TILE
-    tiles = (clean - clean.mean()).reshape(count, TILE, count, TILE).swapaxes(1, 2).reshape(-1, TILE, TILE)
-    powers = np.sort(band_powers(tiles[:: len(tiles) // 50 + 1]), 0)
-    return np.moveaxis(powers[(np.arange(0.5, CELLS) / CELLS * len(powers)).astype(int)], 0, -1)
+def tiles(plane):
+    count = len(plane) // TILE
+    return plane.reshape(count, TILE, count, TILE).swapaxes(1, 2).reshape(-1, TILE, TILE)[:: count**2 // 50 + 1]
+
+
+def typical_tiles(clean, noise):
+    """For each band, a few tiles from the quietest to the busiest: their clean power, and their share of the noise."""
+    powers, local = band_powers(tiles(clean - clean.mean())), tiles(noise).var((1, 2))
+    picks = np.argsort(powers, 0)[(np.arange(0.5, CELLS) / CELLS * len(powers)).astype(int)]
+    return np.stack([np.take_along_axis(powers, picks, 0), local[picks] / local.mean()])
 
 
 def case(rng, clean, noisy, noise, is_white):
     """Features and what they should give, for a plane or a strip of it, upright and transposed."""
     if rng.random() < 0.12:
-        sides = rng.integers(8, 48), rng.integers(32, len(noisy) + 1)
+        sides = rng.integers(8, 48), rng.integers(16, len(noisy) + 1)
         noisy = noisy[tuple(map(slice, rng.permutation(sides)))]
-    if not noise.any() or (seen := features(noisy[None])) is None:
+    if not tiles(noise).var((1, 2)).any() or (seen := features(noisy[None])) is None:
         return []
     table, centre = seen
     power = np.full((len(SHARES),) * 2, noise.var()) if is_white else band_powers(noise)
     logs = np.log(np.maximum(power, DEEPEST * noise.var())) - centre
-    cells = np.log(typical_powers(clean) + 1e-20) - centre
+    cells = np.log(typical_tiles(clean, noise) + 1e-9)
+    cells[0] -= centre
+    views = (logs, cells), (logs.T, cells.swapaxes(2, 3))
     return [
-        (row, logs.transpose(order).ravel(), cells.transpose(*order, 2).reshape(-1, CELLS), not is_white)
-        for row, order in zip(table, ((0, 1), (1, 0)), strict=True)
+        (row, logs.ravel(), cells.reshape(2, -1), not is_white) for row, (logs, cells) in zip(table, views, strict=True)
     ]
 
 
@@ -77,15 +83,26 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the draws for the next run")
     options = parser.parse_args()
     lots = [lot(seed, options.keep) for seed in range(options.lots)]
-    table, noise, clean, coloured = map(np.concatenate, zip(*lots, strict=True))
+    columns = [np.concatenate(column) for column in zip(*lots, strict=True)]
+    visible = np.abs(columns[1]).max(1) < 10  # a JPEG can be flat but for rounding errors in most of its patches
+    table, noise, cells, coloured = (column[visible] for column in columns)
 
     def loss(output, cases):
         guess, wanted = output[:, :-1], noise[cases].astype("f4")
-        risk, slope = network.shrinkage_risk(guess, wanted, np.exp(clean[cases].astype("f4")), BAND_SHARES)
-        slope += 0.08 * network.distance(guess - wanted) * (BAND_SHARES + 1 / len(BAND_SHARES))
+        clean, local = cells[cases].astype("f4").swapaxes(0, 1)
+        local -= np.clip(local, -CHANCE, CHANCE)
+        # Each tile counts as bands of its own, since a camera leaves more noise in some places than in others.
+        risk, slope = network.shrinkage_risk(
+            np.tile(guess, CELLS),
+            np.tile(wanted, CELLS) + np.maximum(local, -3),
+            np.exp(np.minimum(clean, 25))[..., None],
+            np.tile(BAND_SHARES, CELLS) / CELLS,
+        )
+        slope = slope.reshape(len(cases), CELLS, -1).sum(1)
+        slope += 0.15 * network.distance(guess - wanted) * (BAND_SHARES + 1 / len(BAND_SHARES))
         surprise = special.expit(output[:, -1]) - coloured[cases]
         scores = risk, np.abs(guess - wanted) @ BAND_SHARES, np.abs(surprise) > 0.5
-        return np.stack(scores, 1), np.column_stack([slope, 0.2 * surprise])
+        return np.stack(scores, 1), np.column_stack([slope, 0.4 * surprise])
 
     print("Scores: the log of the risk over that when told, the miss in log power, and the share named wrongly.")
     network.save("images", network.train(table, loss, len(BAND_SHARES) + 1, steps=options.steps, width=176))

@@ -1,11 +1,12 @@
 """The spectrum of the noise in images and volumes, read by a small network that `tuning/noise_images.py` fits.
 
 The network sees how the power of a plane's patches spreads over the frequencies, from the quietest patches to the
-busiest, at three scales. It gives the noise's power on a grid of bands, and the odds that the noise is not white.
+busiest, at four scales. It gives the noise's power on a grid of bands, and the odds that the noise is not white.
 """
 
 import math
-from functools import reduce
+from functools import cache, reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +17,19 @@ from shrinkwave.noise.spectra import Spectra, faded
 
 EDGES = np.array([0, 1, 3, 5, 9, 15, 23, 32]) / 64  # of the bands along each axis, in cycles a sample
 SHARES = 2 * np.diff(EDGES)
-_SIDE = 8
+_SIDE, _SCALES = 8, 4
+_RANKS = np.array([0, 0.08, 0.25, 0.6, 1])  # the quantiles of activity that part the patches
+_CELLS = reduce(np.kron, [np.equal.outer([0, 1, 2, 2, 3, 3, 4, 4], range(5)) / [1, 1, 2, 2, 2]] * 2)[1:]
 _MOST_PLANES = 16  # that settle a pooled spectrum, and that stand for a volume
 _TAIL = 1e-3  # the share of a filter's energy that may be cut off along an axis
+
+
+class _Reading(NamedTuple):
+    """Logarithms of the noise's variance, of each band's power over that, and of the odds that it is not white."""
+
+    variance: float
+    shape: Array
+    odds: float
 
 
 def image_spectrum(stack: Array, *, white: bool = False) -> Spectra:
@@ -27,24 +38,25 @@ def image_spectrum(stack: Array, *, white: bool = False) -> Spectra:
     Items share a spectrum, and so do the channels of a cube. Up to four channels each have their own.
     `white=True` declares that the noise is white, so that only its level is wanted.
     """
-    sigma, correlations, doubt = np.empty(stack.shape[:2]), [], None
-    for group in np.array_split(np.arange(stack.shape[1]), stack.shape[1] if stack.shape[1] <= 4 else 1):
-        images = [item[channel] for item in stack for channel in group]
-        sample = [] if white else images[:: math.ceil(len(images) / _MOST_PLANES)]
-        readings = [_read(image) for image in sample]
-        found = [reading for reading in readings if reading is not None]
-        trust = float(np.clip(np.mean([odds for _, _, odds in found]) / 2, 0, 1)) if found else 0.0
-        if trust and len(sample) < len(images):
-            readings = [_read(image) for image in images]
-        levels = [_level(image, readings[index] if trust else None, trust) for index, image in enumerate(images)]
-        sigma[:, group] = np.reshape(levels, (len(stack), -1))
-        logs = trust * np.mean([logs for _, logs, _ in found], axis=0) if trust else np.zeros(())
+    sigma = np.array([[white_level(image) for image in item] for item in stack]).reshape(stack.shape[:2])
+    if white:
+        return Spectra(sigma)
+    correlations, doubt = [], None
+    for channels in np.array_split(np.arange(stack.shape[1]), stack.shape[1] if stack.shape[1] <= 4 else 1):
+        places = [(item, channel) for item in range(len(stack)) for channel in channels if sigma[item, channel]]
+        read = cache(lambda place: _read(stack[place]))
+        sample = [reading for place in places[:: len(places) // _MOST_PLANES + 1] if (reading := read(place))]
+        trust = _trust(float(np.mean([reading.odds for reading in sample]))) if sample else 0.0
+        for place in places if trust else ():
+            if reading := read(place):  # white noise is measured more finely by its patches
+                sigma[place] = sigma[place] ** (1 - trust) * math.exp(trust * reading.variance / 2)
+        logs = trust * np.mean([reading.shape for reading in sample], axis=0) if trust else np.zeros(())
         correlations.append(_autocorrelation(logs, stack.ndim - 2))
-        if 0 < trust < 1:
+        if 0 < trust < 1 and correlations[-1].size > 1:
             doubt = "The grain could be noise or texture, so part of it was kept."
-    shape = np.max([correlation.shape for correlation in correlations], axis=0)
-    padded = np.array([np.pad(each, (shape - each.shape)[:, None] // 2) for each in correlations])
-    return Spectra(sigma, None if shape.max() == 1 else padded if len(padded) > 1 else padded[0], doubt)
+    lags = np.max([correlation.shape for correlation in correlations], axis=0)
+    padded = np.array([np.pad(each, (lags - each.shape)[:, None] // 2) for each in correlations])
+    return Spectra(sigma, None if lags.max() == 1 else padded if len(padded) > 1 else padded[0], doubt)
 
 
 def features(planes: Array) -> tuple[Array, float] | None:
@@ -52,28 +64,32 @@ def features(planes: Array) -> tuple[Array, float] | None:
 
     The first row describes the planes as they are, and the second their transposes. None if there is too little to see.
     """
-    cells = np.equal.outer([0, 1, 2, 2, 3, 3, 4, 4], range(5)) / [1, 1, 2, 2, 2]
-    pooling, tables, counts, sides = np.kron(cells, cells)[1:].astype("f4"), [], [], np.minimum(planes.shape[1:], 32)
-    for scale in range(3):
+    tables, size = [], math.log(min(planes.size, 1 << 16) / (1 << 14))
+    halvings = np.minimum(np.log2(planes.shape[1:]).astype(int) - 3, _SCALES - 1)
+    for scale in range(_SCALES):
         planes = _halved(planes) if scale else planes
         patches = cut_patches(planes[None], (1, _SIDE, _SIDE), 1024)[:, 0, 0]
         patches = patches[unclipped(patches)]
-        if len(patches) < (4 if scale else 30):
+        if not scale and (count := len(patches)) < _SIDE:
             return None
-        rows, unit = coefficients(patches, (_SIDE, _SIDE))
-        typical = np.median(np.abs(rows[:, :: _SIDE + 1]).max(axis=1)) + 1e-100
-        power = np.minimum((rows / typical) ** 2, 1e20).astype("f4") @ pooling + np.float32(1e-9)
-        logs = np.log(power)
-        order = np.argsort(power @ np.exp(-logs.mean(axis=0)))
-        ends = np.maximum((np.array([0.08, 0.25, 0.6, 1]) * len(order)).astype(int), [1, 2, 3, 4])
-        means = np.add.reduceat(power[order], [0, *ends[:-1]]) / np.diff(ends, prepend=0)[:, None]
-        tables.append(np.vstack([np.log(means), logs[order[: ends[2]]].mean(axis=0)]) + 2 * math.log(unit * typical))
-        counts.append(math.log(len(order) / 200))
-    centre = float(np.mean(tables[0][1, 1:]))
+        tables.append(_by_activity(patches) if len(patches) else tables[-1])
+    centre = float(tables[0][1, 1:].mean())
     table = np.clip(np.reshape(tables, (-1, 5, 5)) - centre, -10, 14) / 2
     table[:, 0, 0] = 0  # a patch's mean says nothing
-    views = (table, np.log2(sides)), (table.swapaxes(1, 2), np.log2(sides[::-1]))
-    return np.array([np.concatenate([view.ravel(), counts, lengths - 5]) for view, lengths in views]), centre
+    views = (table, halvings), (table.swapaxes(1, 2), halvings[::-1])
+    return np.array([[*view.ravel().tolist(), *sides, size, math.log(count / 500)] for view, sides in views]), centre
+
+
+def _by_activity(patches: Array) -> Array:
+    """Log powers in 5 × 5 cells of frequency: four rows from the quietest patches to the busiest, then a mean log."""
+    rows, unit = coefficients(patches, (_SIDE, _SIDE))
+    power = (rows * rows) @ _CELLS
+    logs = np.log(power + 1e-9 * np.sort(power.sum(axis=1))[len(power) // 2] + 1e-200)
+    order = np.argsort(power @ np.exp(-logs.mean(axis=0)))
+    below = np.clip(len(order) * _RANKS[:, None] - np.arange(len(order)), 0, 1)
+    weights = (below[1:] - below[:-1]) / (len(order) * (_RANKS[1:] - _RANKS[:-1])[:, None])
+    table = np.vstack([np.log(weights @ power[order] + 1e-200), below[-2] @ logs[order] / below[-2].sum()])
+    return table + 2 * math.log(unit)
 
 
 def _halved(planes: Array) -> Array:
@@ -97,26 +113,35 @@ def _read_planes(planes: Array) -> tuple[Array, float] | None:
     return (upright + turned.T) / 2 + seen[1], float(outputs[:, -1].mean())
 
 
-def _read(image: Array) -> tuple[float, Array, float] | None:
-    """The noise's log variance, its log spectrum over that, and the log odds that it is not white.
+def _read(image: Array) -> _Reading | None:
+    """The noise of one image or volume, or None if it is too small or too flat.
 
-    A volume's spectrum is that of its planes times one across them. Each is read from the differences between
-    neighbours along another axis, which cancel whatever stands still in a film.
+    A volume's spectrum is that of its planes times one across them. Planes are read from the differences between
+    neighbours, which cancel whatever stands still in a film. The axis that leaves least noise is taken to lie across.
     """
     if image.ndim == 2:
         plane = _read_planes(image[None])
-        return None if plane is None else (*_normalised(plane[0]), plane[1])
-    volume = image.reshape(-1, *image.shape[-3:])[len(image) // 2 if image.ndim > 3 else 0]
-    depth = int(np.argmin(volume.shape)) if min(volume.shape) < 2 * _SIDE else 0
-    volume = np.moveaxis(volume, depth, 0)
-    if (plane := _read_planes(_differences(volume))) is None:
-        return None
-    section = _read_planes(_differences(volume.swapaxes(0, 1)))
-    logs, odds = section or (np.zeros_like(plane[0]), -np.inf)
-    across = _normalised(np.clip(odds / 2, 0, 1) * logs @ SHARES)[1]
-    variance, within = _normalised(plane[0])
-    passed = np.exp(across) @ (SHARES - np.diff(np.sin(2 * np.pi * EDGES)) / np.pi)
-    return variance - math.log(passed), np.moveaxis(np.add.outer(across, within), 0, depth), max(plane[1], odds)
+        return None if plane is None else _Reading(*_normalised(plane[0]), plane[1])
+    volume = image[tuple(length // 2 for length in image.shape[:-3])]
+    planes = {axis: read for axis in range(3) if (read := _read_planes(_differences(np.moveaxis(volume, axis, 0))))}
+    readings = []
+    for depth, (logs, odds) in planes.items():
+        sections = [
+            _trust(chance) * (section if depth == (axis == 0) else section.T) @ SHARES
+            for axis, (section, chance) in planes.items()
+            if axis != depth
+        ]
+        across = _normalised(min(sections, key=np.ptp, default=np.zeros_like(SHARES)))[1]
+        variance, within = _normalised(_trust(odds) * logs + (1 - _trust(odds)) * (SHARES @ logs @ SHARES))
+        passed = np.exp(across) @ (SHARES - np.diff(np.sin(2 * np.pi * EDGES)) / np.pi)
+        odds = max(chance for _, chance in planes.values()) if np.ptp(across) else odds
+        readings.append(_Reading(variance - math.log(passed), np.moveaxis(np.add.outer(across, within), 0, depth), odds))
+    return min(readings, key=lambda reading: reading.variance, default=None)
+
+
+def _trust(odds: float) -> float:
+    """The weight of what was read against white noise. It rises smoothly, so that similar data gets a similar model."""
+    return min(max(odds / 2.5, 0.0), 1.0)
 
 
 def _differences(volume: Array) -> Array:
@@ -133,13 +158,6 @@ def _normalised(logs: Array) -> tuple[float, Array]:
     shape = faded(logs.ravel(), shares)
     variance = shape.max() + math.log(np.exp(shape - shape.max()) @ shares)
     return variance, (shape - variance).reshape(logs.shape)
-
-
-def _level(image: Array, reading: tuple[float, Array, float] | None, trust: float) -> float:
-    """The level that was read, drawn towards that of white noise, which is measured more finely."""
-    if reading is None:
-        return white_level(image)
-    return float(math.exp(trust * reading[0] / 2) * (white_level(image) ** (1 - trust) if trust < 1 else 1))
 
 
 def _autocorrelation(logs: Array, axes: int) -> Array:
