@@ -168,8 +168,8 @@ def develop(rng, picture):
     return np.stack([frames[0], *frames[1:].round()])
 
 
-def camera(rng):
-    """The planes of a photograph on the axes of its noise. Its noise is what two exposures do not share."""
+def exposures(rng):
+    """What `develop` makes of a random subject."""
     side = rng.choice(SIDES[1:], p=np.divide(SIDE_ODDS[1:], sum(SIDE_ODDS[1:])))
     if rng.random() < 0.55:
         picture = pictures.photograph(rng, (side, side), 3, zoom=log_uniform(rng, 0.6, 4))
@@ -179,9 +179,14 @@ def camera(rng):
     if rng.random() < 0.3:  # a plain wall or sky takes most of the frame
         wall = np.clip(8 * (pictures.smooth_field(rng, (side, side), side / 5) + rng.uniform(-0.5, 1)), 0, 1)
         picture = picture + wall * (picture[:, :1, :1] - picture)
-    frames = develop(rng, picture.astype("f4"))
+    return develop(rng, picture.astype("f4"))
+
+
+def camera(rng):
+    """The planes of a photograph on the axes of its noise. Its noise is what two exposures do not share."""
+    frames = exposures(rng)
     shared = find_shared(frames[1:2]) if rng.random() < 0.85 else None
     clean, first, second = shared.stabilise(frames) if shared else frames
     noise = (first - second) / 2**0.5
-    for channel, noisy in ((0, first), (1, second), (2, first), (2, second)):
+    for channel, noisy in ((0, first), (0, second), (1, second), (2, first)):
         yield clean[channel], noisy[channel], noise[channel], False

@@ -70,7 +70,7 @@ def gradients(layers, seen, slope):
     return found[::-1]
 
 
-def train(features, loss, outputs, *, steps, width=192, depth=3, batch=512, rate=2e-3, held=4096, seed=0):
+def train(features, loss, outputs, *, steps, width=192, depth=3, batch=512, rate=2e-3, decay=0.05, held=4096, seed=0):
     """The layers of a network fitted to `features`, of shape (cases, columns) or (cases, bands, columns).
 
     `loss(output, cases)` takes the network's output on `features[cases]`, and returns a score for each case and the
@@ -99,7 +99,7 @@ def train(features, loss, outputs, *, steps, width=192, depth=3, batch=512, rate
         pace = rate * min(step / 50, 1, 1.4 * (1 - step / steps) + 0.005)
         slopes = gradients(layers, seen, (slope.reshape(-1, outputs) / batch).astype("f4"))
         for layer, optimiser, gradient in zip(layers, optimisers, slopes, strict=True):
-            layer -= pace * (optimiser.direction(gradient) + 0.05 * layer)
+            layer -= pace * (optimiser.direction(gradient) + decay * layer)
         recent.append(scores.mean(0))
         if step % max(steps // 8, 1) == 0:
             print(step, "fitted", np.mean(recent[-50:], 0), "held out", run(np.arange(held))[1].mean(0), flush=True)

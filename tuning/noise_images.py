@@ -78,8 +78,8 @@ def lot(seed, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lots", type=int, default=40, help=f"how many times {DRAWS_IN_A_LOT} scenes are drawn")
-    parser.add_argument("--steps", type=int, default=5000)
+    parser.add_argument("--lots", type=int, default=17, help=f"how many times {DRAWS_IN_A_LOT} scenes are drawn")
+    parser.add_argument("--steps", type=int, default=3000)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the draws for the next run")
     options = parser.parse_args()
     lots = [lot(seed, options.keep) for seed in range(options.lots)]
@@ -105,7 +105,8 @@ def main():
         return np.stack(scores, 1), np.column_stack([slope, 0.4 * surprise])
 
     print("Scores: the log of the risk over that when told, the miss in log power, and the share named wrongly.")
-    network.save("images", network.train(table, loss, len(BAND_SHARES) + 1, steps=options.steps, width=176))
+    layers = network.train(table, loss, len(BAND_SHARES) + 1, steps=options.steps, width=128, rate=3e-3, decay=0.8)
+    network.save("images", layers)
 
 
 if __name__ == "__main__":

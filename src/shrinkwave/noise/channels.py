@@ -9,10 +9,14 @@ import numpy as np
 from shrinkwave._types import Array, Shape
 from shrinkwave.noise.component import Component, Window, against, cut
 from shrinkwave.noise.field import NoiseField
+from shrinkwave.noise.image_spectrum import image_spectrum
 from shrinkwave.noise.patches import coefficients, cut_patches, low_and_high, unclipped
+from shrinkwave.noise.spectra import Spectra
 from shrinkwave.transforms.sliding_blocks import fit_block
 
 _SHARED = 0.25  # texture that the channels have in common seldom gives independent noise a larger partial correlation
+MARGIN = 1.4  # a camera leaves more noise beside edges than where it is read: tuning/camera_margin.py
+_TRACE = 0.03  # adds a thousandth of the loudest axis's variance
 _QUIETEST = 1e-5  # of the loudest axis's level: copies of one channel leave only rounding errors on the others
 
 
@@ -34,11 +38,26 @@ class SharedNoise(Component):
     role, kind, transforms = "channels", "correlated", True
 
     def with_levels(self, sigma: Array) -> Self:
-        """The component with the levels that were measured on the stabilised stack."""
+        """The component with the levels that were measured on its axes."""
         return replace(self, levels=np.maximum(sigma, _QUIETEST * (sigma.max() or 1.0)))
 
     def stabilise(self, stack: Array) -> Array:
         return _mixed(self.axes, stack)
+
+    def measure(self, stack: Array) -> Spectra:
+        """The level and the spectrum of the noise on each axis.
+
+        A JPEG's colour is exactly flat in most blocks and blotchy in the rest, which would look like clean shapes.
+        So a trace of the loudest axis is mixed into the others.
+        """
+        turned = np.count_nonzero(self.axes, axis=1) > 1
+        trace = _TRACE * np.outer(turned & (turned.cumsum() > 1), self.axes[turned.argmax()])
+        found = image_spectrum(_mixed(self.axes + trace, stack))
+        if found.correlation is None:
+            return found
+        # The margin is 1 for white noise, and reaches its full size when the grain is two samples large.
+        grain = np.square(found.correlation).sum(axis=tuple(range(2 - stack.ndim, 0)))
+        return replace(found, sigma=found.sigma * MARGIN ** np.minimum(grain - 1, 1))
 
     def restore(self, estimate: Array, stack: Array) -> Array:
         """Where only some channels are missing, nothing is known on any axis, and so the others stay as they were."""
@@ -76,10 +95,7 @@ class SharedNoise(Component):
 
 
 def find_shared(stack: Array) -> SharedNoise | None:
-    """The axes of the noise that the channels of some images share, or None if each has its own.
-
-    The levels are still to be set: `shared.with_levels(image_spectrum(shared.stabilise(stack)).sigma)`.
-    """
+    """The axes of the noise that the channels of some images share, or None if each has its own."""
     channels, block = stack.shape[1], fit_block(stack.shape[2:], 64)
     if channels < 2 or stack.ndim < 4 or math.prod(block) < 16:
         return None
@@ -87,7 +103,7 @@ def find_shared(stack: Array) -> SharedNoise | None:
     most = max(min(1024, 16_384 // channels) // len(sample), 1)
     patches = np.concatenate([cut_patches(item, block, most) for item in sample])
     usable = np.array([unclipped(patches[:, channel]) for channel in range(channels)])
-    live = np.flatnonzero(usable.any(axis=1))  # an opaque alpha channel has no noise to share
+    live = np.flatnonzero(2 * usable.sum(axis=1) > usable.sum(axis=1).max())  # an alpha channel has no noise to share
     patches = patches[usable[live].all(axis=0)][:, live]
     if len(live) < 2 or len(patches) < 4:
         return None
@@ -120,12 +136,13 @@ def _is_shared(rows: Array) -> bool:
 
 
 def _independent_axes(fine: Array, coarse: Array) -> Array:
-    """Axes along which both the fine and the coarse grain are uncorrelated."""
+    """Axes along which both the fine and the coarse grain are uncorrelated, with the loudest first."""
     variances, axes = np.linalg.eigh(fine @ fine.T / fine.shape[1])
     whitening = axes.T / np.sqrt(np.maximum(variances, _QUIETEST))[:, None]
     white = whitening @ coarse
     turned: Array = np.linalg.eigh(white @ white.T).eigenvectors.T @ whitening
-    return turned
+    turned /= np.linalg.norm(turned, axis=1, keepdims=True)
+    return turned[np.argsort(-np.var(turned @ fine, axis=1))]
 
 
 def _mixed(matrix: Array, stack: Array) -> Array:

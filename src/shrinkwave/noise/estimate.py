@@ -58,10 +58,12 @@ def _estimate(stack: Array, declared: Collection[str] | None, gaps: bool) -> Noi
     if stack.ndim == 3 and limits != NO_LIMITS:
         even, gaps = np.where(_much_clipped(stack, limits), np.nan, even), True
     shared = None if white else find_shared(even)
-    if not white and are_related(even):
+    if shared:
+        found = shared.measure(even)
+    elif not white and are_related(even):
         found = related_spectra(even, partial(measure_spectra, gaps=gaps))
     else:
-        found = measure_spectra(shared.stabilise(even) if shared else even, white, gaps)
+        found = measure_spectra(even, white, gaps)
 
     if not found.sigma.any():
         return reporting(NoiseModel(found.sigma), stack)
