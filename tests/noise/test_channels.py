@@ -85,7 +85,9 @@ def test_coloured_grain_in_a_jpeg_is_removed(rng, error):
     truth = np.moveaxis(gaussian_filter(COLOUR, (0, 1, 1)), 0, -1)
     luma = 15 * gaussian_filter(rng.standard_normal((128, 128, 1)), (0.7, 0.7, 0))
     chroma = 25 * gaussian_filter(rng.standard_normal(truth.shape), (1.8, 1.8, 0))
-    Image.fromarray((truth + luma + chroma).clip(0, 255).round().astype("u1")).save(file := io.BytesIO(), "JPEG", quality=95)
+    Image.fromarray((truth + luma + chroma).clip(0, 255).round().astype("u1")).save(
+        file := io.BytesIO(), "JPEG", quality=95
+    )
     noisy = np.asarray(Image.open(file)).astype(float)
     fit = sw.fit(noisy, "fast")
     assert "correlated" in fit.noise.kinds

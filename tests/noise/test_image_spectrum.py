@@ -88,7 +88,9 @@ def test_noise_blurred_through_a_volume(rng, wave):
 
 
 def test_frames_taken_one_by_one_get_nearly_the_same_model(rng):
-    frames = [pywt.data.ascent()[shift : shift + 192, :192] + 8 * grain(rng, (192, 192), 0.8) for shift in range(0, 24, 3)]
+    frames = [
+        pywt.data.ascent()[shift : shift + 192, :192] + 8 * grain(rng, (192, 192), 0.8) for shift in range(0, 24, 3)
+    ]
     sigmas, neighbours = zip(*map(read, frames), strict=True)
     assert max(sigmas) < 1.1 * min(sigmas)
     assert np.ptp(neighbours) < 0.06

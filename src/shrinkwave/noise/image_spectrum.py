@@ -135,7 +135,9 @@ def _read(image: Array) -> _Reading | None:
         variance, within = _normalised(_trust(odds) * logs + (1 - _trust(odds)) * (SHARES @ logs @ SHARES))
         passed = np.exp(across) @ (SHARES - np.diff(np.sin(2 * np.pi * EDGES)) / np.pi)
         odds = max(chance for _, chance in planes.values()) if np.ptp(across) else odds
-        readings.append(_Reading(variance - math.log(passed), np.moveaxis(np.add.outer(across, within), 0, depth), odds))
+        readings.append(
+            _Reading(variance - math.log(passed), np.moveaxis(np.add.outer(across, within), 0, depth), odds)
+        )
     return min(readings, key=lambda reading: reading.variance, default=None)
 
 
