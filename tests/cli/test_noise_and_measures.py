@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.ndimage import gaussian_filter1d
 
 import shrinkwave as sw
+from shrinkwave.cli.errors import as_options
 from shrinkwave.noise import NoiseModel
 
 SECONDS = np.arange(3000) / 1000
@@ -89,3 +90,59 @@ def test_an_array_gains_files_which_are_not_replaced_unasked(run, rng):
 def test_a_bad_option_is_named(options, message, run, rng):
     save("in.csv", rng)
     assert message in run("denoise", "in.csv", *options, status=1 + ("--noise" in options)).err
+
+
+@pytest.mark.parametrize(("columns", "order"), [("b,a", [1, 0]), ("b", [1])])
+def test_a_saved_model_goes_by_the_names_of_its_signals(columns, order, run, rng):
+    save("in.csv", rng)
+    (saved,) = sigmas(run("denoise in.csv -m fast --json --save-noise noise.json").out)
+    (used,) = sigmas(run("denoise in.csv -f -m fast --json --noise-from noise.json -c", columns).out)
+    assert used == [saved[place] for place in order]
+    assert "not for 'time'" in run("denoise in.csv -f --noise-from noise.json -c time", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("axis", "options"),
+    [
+        ({"time": SECONDS}, "--noise-from 0:1s"),
+        ({"time": SECONDS}, "--share-noise"),
+        ({"Time (ms)": 1e3 * SECONDS}, "--noise-from 0:1s"),
+        ({"t_us": 1e6 * SECONDS}, ""),
+        ({}, "--x 0.001"),
+    ],
+)
+def test_hum_is_removed_in_any_unit_of_time_and_is_no_part_of_the_noise(axis, options, run, rng):
+    y = rng.normal(TRUTH, 0.1) + np.sin(2 * np.pi * 50 * SECONDS)
+    pd.DataFrame(axis | {"y": y}).to_csv("in.csv", index=False)
+    output = run(f"denoise in.csv -o out.csv -m fast --json --hum 50 {options}").out
+    assert sigmas(output)[0][0] == pytest.approx(0.1, rel=0.1)
+    assert np.std(pd.read_csv("out.csv")["y"] - TRUTH) < 0.05
+
+
+def test_a_derivative_is_per_unit_of_the_axis(rng):
+    table = sw.io.Table(pd.DataFrame({"time [ms]": np.arange(400.0), "y": rng.normal(3 * np.arange(400), 2)}))
+    assert sw.io.denoise(table, "fast", derivative=1).document.frame["y_d1"].median() == pytest.approx(3, rel=0.01)
+
+
+def test_an_angle_lies_inside_its_interval(rng):
+    table = sw.io.Table(pd.DataFrame({"t": SECONDS[:400], "y": rng.normal(3 * np.arange(400), 4) % 360}))
+    frame = sw.io.denoise(table, "fast", interval=0.9).document.frame
+    assert frame["y"].between(frame["y_lower"], frame["y_upper"]).all()
+
+
+def test_the_first_frames_of_a_film_may_be_its_noise(run, rng):
+    np.save("in.npy", rng.normal(0, 0.5, (8, 32, 32)))
+    output = run("denoise in.npy -m fast --json --axes 0,1,2 --noise-from 0:2").out
+    assert sigmas(output)[0][0] == pytest.approx(0.5, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("advice", "spelled"),
+    [
+        ("pass axes= and channel_axis=.", "pass --axes and --channel-axis."),
+        ("try noise=\"poisson\" or noise=('white', 'varying').", "try --noise poisson or --noise white,varying."),
+        ("hum=50.0 needs times. Pass x, in seconds", "--hum 50.0 needs times. Pass --x, in seconds"),
+    ],
+)
+def test_advice_is_spelled_as_options(advice, spelled):
+    assert as_options(advice) == spelled

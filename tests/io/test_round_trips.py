@@ -609,3 +609,12 @@ def test_values_that_were_changed_in_place_are_written():
     (grid := io.read("in.npy")).values[0, 0] = -1
     io.write(grid, "out.npy")
     assert np.load("out.npy")[0, 0] == -1
+
+
+def test_a_tiff_without_a_tag_for_its_compression(rng):
+    tifffile.imwrite("in.tif", rng.integers(99, size=(40, 40), dtype="u2"), byteorder=">", imagej=True)
+    with tifffile.TiffFile("in.tif", mode="r+b") as file:  # ImageJ itself leaves it out
+        file.filehandle.seek(file.pages.first.tags["Compression"].offset)
+        file.filehandle.write((260).to_bytes(2))
+    io.write(io.denoise(io.read("in.tif"), "fast", noise=30).document, "out.tif")
+    assert tifffile.imread("out.tif").std() < 10

@@ -99,9 +99,7 @@ def denoise(
     columns: Annotated[
         list[str] | None, _text("--columns", "A,B", "The columns to denoise, by name or by position from 1.", "-c")
     ] = None,
-    x: Annotated[
-        str | None, _text("--x", "COLUMN", "The axis column, or none. For an array, the spacing.", "-x")
-    ] = None,
+    x: Annotated[str | None, _text("--x", "COLUMN", "The axis column, none, or the spacing: 0.002.", "-x")] = None,
     by: Annotated[str | None, _text("--by", "COLUMN", "A column whose values tell separate recordings apart.")] = None,
     axes: Annotated[
         str | None, _text("--axes", "0,1", "The axes to denoise together. -1 takes each row alone.")

@@ -12,9 +12,8 @@ from shrinkwave._extras import naming_extras
 # What bad input, a bad option or the machine can cause. Anything else is a bug, and keeps its traceback.
 EXPECTED = (ValueError, TypeError, OSError, ImportError, MemoryError)
 
-_KEYWORD = re.compile(
-    r'(?<![-\w])(noise|missing|outliers|threshold|rule|estimator|axes|channel_axis|levels|workers|hum|strength)=(?:"([-\w]+)")?'
-)
+_NAMES = "noise|missing|outliers|threshold|rule|estimator|axes|channel_axis|levels|workers|hum|strength|interval"
+_KEYWORD = re.compile(rf'(?<![-\w])({_NAMES}|(?<=Pass )x)(?:=(?:"([-\w]+)"|\(([-\w\', ]+)\))?|(?<= x)\b)')
 
 
 def describe(error: BaseException) -> str:
@@ -28,7 +27,13 @@ def describe(error: BaseException) -> str:
 
 def as_options(text: str) -> str:
     """The library's advice, such as ``noise="poisson"``, as the command spells it."""
-    return _KEYWORD.sub(lambda found: f"--{found[1].replace('_', '-')} {found[2] or ''}", text)
+
+    def option(found: re.Match[str]) -> str:
+        value = found[2] or ",".join(re.findall(r"[-\w]+", found[3] or ""))
+        follows = found[0].endswith("=") and re.match(r"\.?[-\w'(\[]", text[found.end() :])
+        return f"--{found[1].replace('_', '-')}{' ' * bool(value or follows)}{value}"
+
+    return _KEYWORD.sub(option, text)
 
 
 def tell(label: str, message: str) -> None:

@@ -28,8 +28,8 @@ def named(source: str, reading: dict[str, Any], options: dict[str, Any]) -> Mode
         start, stop = (float(number) / (1000 if unit == "ms" else 1) for number, unit in ends)
         return lambda document: noise_sources.from_stretch(signals(document), start, stop, any(units))
     if Path(source).suffix.lower() == ".json":
-        model = NoiseModel.load(source)
-        return lambda document: noise_sources.from_model(model, signals(document))
+        models = noise_sources.load(Path(source))
+        return lambda _: models
     recording = signals(io.read(source, **reading))
     return lambda document: noise_sources.from_recording(recording, signals(document))
 

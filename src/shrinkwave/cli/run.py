@@ -73,7 +73,8 @@ class Run:
                 output_format(job.target, document)
             if document.metadata.get("format") == "zarr":
                 stack.enter_context(feedback.following_dask(notify))
-            result = io.denoise(document, **options | ({"noise": models(document)} if models else {}))
+            options = options | {"noise": models(document)} if models else options
+            result = io.denoise(document, **options)
             beside = {job.beside[suffix]: each for suffix, each in result.beside.items()}
             if beside and job.target == STREAM:
                 raise ValueError("An array's interval or derivative is a file of its own. Name the output with -o.")
@@ -91,8 +92,8 @@ class Run:
     def _draft_views(self, job: Job, result: io.Denoised, stack: ExitStack) -> None:
         """They take their places when the stack closes, so a run that fails leaves none of its files."""
         if job.model:
-            model = noise_sources.as_one({name: fit.noise for name, fit in result.fits.items()})
-            model.save(stack.enter_context(io.replacing(job.model, self.writing["force"])))
+            models = {name: fit.noise for name, fit in result.fits.items()}
+            noise_sources.save(models, stack.enter_context(io.replacing(job.model, self.writing["force"])))
         if job.plot:
             result.figure().savefig(stack.enter_context(io.replacing(job.plot, self.writing["force"])))
         if job.report:

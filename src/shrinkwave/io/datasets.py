@@ -94,11 +94,12 @@ def read_variables(variables: dict[str, Variable], options: ReadOptions) -> Docu
         variable = variables[grid.metadata["name"]]
         along = [name for name, length in zip(variable.dimensions, variable.shape, strict=False) if length > 1]
         x = load(along[0]) if len(along) == 1 and along[0] in numeric else None
+        x = x if x is not None and np.isfinite(x).all() else None
         return replace(
             grid, **axes.roles(axes.letters(variable.dimensions)), x=x, x_label=None if x is None else along[0]
         )
 
-    others = ["the attributes"] * any(each.attributes for each in variables.values())
+    others = ["its groups and attributes"]
     measured = numeric if options.select else _measured(numeric) or numeric
     size = max((each.size for each in measured.values()), default=0)
     largest = {name: each for name, each in measured.items() if each.size == size}

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from shrinkwave._types import Array
-from shrinkwave.containers.contents import named_noise
 from shrinkwave.io.documents import Bundle, Document, Grid
 
 if TYPE_CHECKING:
@@ -34,6 +33,8 @@ class Denoised:
         What else was decided on the way.
     cells
         The column and the rows of each signal that runs down a table.
+    x_unit
+        The seconds in one unit of a table's time axis, whose fits count in seconds.
     beside
         The intervals and derivatives of arrays, by the suffix of their names. A table has them as columns.
     """
@@ -45,6 +46,7 @@ class Denoised:
     passed: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     cells: dict[str, tuple[str, Array]] = field(default_factory=dict, repr=False)
+    x_unit: float = 1
     beside: dict[str, Grid | Bundle] = field(default_factory=dict, repr=False)
 
     def summary(self) -> str:
@@ -86,4 +88,6 @@ def noise_of(name: str, options: Mapping[str, Any]) -> Any:
     noise = options.get("noise", "auto")
     if not isinstance(noise, Mapping):
         return noise
-    return named_noise(noise, name) if len(noise) > 1 else next(iter(noise.values()))
+    if len(noise) > 1 and name not in noise:
+        raise ValueError(f"The noise is given for {', '.join(map(repr, noise))}, and not for {name!r}.")
+    return noise.get(name, next(iter(noise.values())))

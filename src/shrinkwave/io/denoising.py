@@ -21,7 +21,7 @@ def denoise(
     method: Any = "auto",
     *,
     columns: Sequence[str] | None = None,
-    x: str | None = None,
+    x: str | float | None = None,
     by: str | None = None,
     interval: float | None = None,
     derivative: int | tuple[int, int] | None = None,
@@ -41,7 +41,7 @@ def denoise(
         axis, error bars, flags or a constant.
     x
         The column that orders the rows, or ``"none"``. Nothing is smoothed across a long gap in it.
-        For an array, the spacing of its samples.
+        Or the spacing of the samples, which for a table has a decimal point: ``1.0``.
     by
         A column whose values tell separate recordings apart.
     interval, derivative
@@ -55,23 +55,28 @@ def denoise(
     {'wavelength_nm': 'axis'}
     """
     options = {"method": method} | {name: value for name, value in options.items() if value is not None}
+    columns, x = [columns] if isinstance(columns, str) else columns, None if x is None else str(x)
+    named = isinstance(document, Table) and x and (x.isdecimal() or x in document.frame)
+    if x and not named and re.fullmatch(r"[\d.]+(e-?\d+)?", x):
+        options["x"], x = float(x), "none" if isinstance(document, Table) else None
     if isinstance(document, Table):
         from shrinkwave.io.tables.denoising import denoise_table
 
-        result = denoise_table(document, [columns] if isinstance(columns, str) else columns, x, by, options)
-    elif isinstance(document, Bundle) and not (x or by):
-        result = _denoise_bundle(document, [columns] if isinstance(columns, str) else columns, options)
-    elif isinstance(document, Bundle) or columns or by or not re.fullmatch(r"[\d.]+(e-?\d+)?", str(x or 1)):
+        result = denoise_table(document, columns, x, by, options)
+    elif x or by or (columns and isinstance(document, Grid)):
         raise ValueError("--columns, --by and --x NAME are for tables, and this is an array. --axes chooses its axes.")
+    elif isinstance(document, Bundle):
+        result = _denoise_bundle(document, columns, options)
     else:
-        result = _denoise_grid(document, options | ({"x": float(x)} if x else {}))
+        result = _denoise_grid(document, options)
     noiseless = isinstance(options.get("noise"), int | float) and options["noise"] == 0
-    if noiseless and options.get("missing") != "fill":  # even whole numbers too long for a double come back exactly
+    if noiseless and options.get("missing") != "fill" and "hum" not in options:
+        # Even whole numbers too long for a double come back exactly.
         result = replace(result, document=document)
     else:
         history = {"history": _history(options)}
         result = replace(result, document=replace(result.document, metadata=result.document.metadata | history))
-    if asked := measures(interval, derivative):
+    if asked := measures(interval, derivative, result.x_unit):
         result = with_measures(result, asked)
     return replace(result, notes=(*document.notes, *result.notes))
 

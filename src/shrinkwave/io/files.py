@@ -71,9 +71,7 @@ def read(path: str | os.PathLike[str], *, format: str | None = None, stack: bool
     problem = f"It is cut short or damaged, or is no {suffix or 'text'} file and needs --format"
     with _explained(name, problem), packing.unpacked(path, settings, text=name == "delimited") as plain:
         if name == "delimited" and not settings.encoding and _is_binary(plain):
-            raise ValueError(
-                f"It is not text, but a binary file of an unknown format. --format takes {formats.listed()}"
-            )
+            raise ValueError(formats.UNKNOWN.format(formats.listed()))
         module = formats.load(name)
         document: Document = module.read(plain, settings)
         if hasattr(module, "patch"):

@@ -14,15 +14,15 @@ from shrinkwave.results.fit import Fit
 Measure = Callable[[Fit], Any]
 
 
-def measures(interval: float | None, derivative: int | tuple[int, ...] | None) -> dict[str, Measure]:
-    """What is asked for, by the suffix of its name. A derivative is an order, or an order and an axis."""
+def measures(interval: float | None, derivative: int | tuple[int, ...] | None, unit: float = 1) -> dict[str, Measure]:
+    """What is asked for, by the suffix of its name. A derivative is an order, or an order and an axis, per `unit`."""
     asked: dict[str, Measure] = {}
     if interval is not None:
         between("interval", interval, 0, 1)
         asked = {"lower": lambda fit: fit.interval(interval)[0], "upper": lambda fit: fit.interval(interval)[1]}
     if derivative is not None:
         order, *axis = np.atleast_1d(derivative).tolist()
-        asked[f"d{order}"] = lambda fit: fit.derivative(order, axis[0] if axis else fit.layout.space[-1])
+        asked[f"d{order}"] = lambda fit: fit.derivative(order, axis[0] if axis else fit.layout.space[-1]) * unit**order
     return asked
 
 
@@ -39,8 +39,11 @@ def with_measures(result: Denoised, asked: dict[str, Measure]) -> Denoised:
     frame = result.document.frame
     columns: dict[str, Any] = {}
     for label, (name, rows) in result.cells.items():
+        fit = result.fits[label]
+        turns = frame[name].to_numpy(na_value=np.nan)[rows] - fit.estimate  # by which angles were wrapped
         for suffix, measure in asked.items():
             if f"{name}_{suffix}" in frame:
                 raise ValueError(f"It has a column {name}_{suffix} already, and that is not replaced. Rename it.")
-            columns.setdefault(f"{name}_{suffix}", np.full(len(frame), np.nan))[rows] = measure(result.fits[label])
+            values = measure(fit) + turns * (suffix in ("lower", "upper"))
+            columns.setdefault(f"{name}_{suffix}", np.full(len(frame), np.nan, values.dtype))[rows] = values
     return replace(result, document=replace(result.document, frame=frame.assign(**columns)))

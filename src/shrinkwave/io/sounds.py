@@ -26,6 +26,7 @@ def read_sound(path: Path, options: ReadOptions, extras: list[str]) -> Grid:
             raise ValueError(CUT_SHORT)
         return Grid(
             values,
+            axes=(0,),
             channel_axis=1 if file.channels > 1 else None,
             rate=file.samplerate,
             metadata={"sound": (file.format, file.subtype, file.copy_metadata()), "extras": extras},

@@ -223,6 +223,7 @@ OTHERS = {
     "satellites": lambda rng: 10 + np.cumsum(rng.integers(-1, 2, N)),
     "mode": lambda rng: rng.choice([0, 0, 0, 4, 64], N),
     "ticket": lambda rng: rng.permutation(10**6)[:N],
+    "packet": lambda rng: np.cumsum(rng.choice([1, 1, 2, 5], N)) % 256,
     "stimulus": lambda rng: rng.uniform(0, 10, N),
     "setpoint": lambda rng: rng.uniform(20, 90, 8).repeat(N // 8),
     "stage": lambda rng: np.tile(rng.normal(size=5), N // 5),
@@ -344,3 +345,13 @@ def test_a_far_dose_is_a_position_and_an_unknown_one_is_none(rng):
 def test_roles_do_not_depend_on_the_units(noisy, rng, scale, dtype):
     columns = {"y": (scale * noisy).astype(dtype), "z": rng.normal(0, scale, N).astype(dtype)}
     assert list(denoise({"t": ROW} | columns).fits) == ["y", "z"]
+
+
+@pytest.mark.parametrize("order", [["dose", "y"], ["y", "dose"]])
+@pytest.mark.parametrize(
+    "draw", [lambda rng: rng.choice([0, 0.1, 0.3, 1, 3, 10, 30], N), lambda rng: rng.normal(0, 2, N)]
+)
+def test_a_response_is_not_taken_for_the_axis_of_its_dose(rng, draw, order):
+    dose = draw(rng)
+    columns = {"dose": dose, "y": rng.normal(np.tanh(dose), 0.1)}
+    assert denoise({name: columns[name] for name in order}).passed == {"dose": "axis"}

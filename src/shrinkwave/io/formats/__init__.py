@@ -64,6 +64,7 @@ _TABLES = ("delimited", "excel", "parquet", "las")
 TIMED = (*_TABLES, "wav", "flac", "edf")  # they keep a signal's rate
 PLACED = (*_TABLES, "npz", "matlab", "hdf5", "netcdf")  # they keep its positions
 RESIZABLE = ("npz", "matlab", "png", "jpeg", "wav", "flac")  # their `patch` also takes values of another shape
+UNKNOWN = "It is not text, but a binary file of an unknown format. --format takes {}"
 _FAMILIES = ("excel", "edf", "pillow")  # their extensions name different kinds of file
 
 

@@ -73,7 +73,9 @@ def write(document: Document, path: Path) -> list[str]:
         delimited_patch.write(source, changes, path)
         return []
     _write_afresh(table, path)
-    return dropped([f"the line {line!r}" for line in table.preamble]) if suffix in _PLAIN else []
+    if suffix in _PLAIN:
+        return dropped([f"the line {line!r}" for line in table.preamble])
+    return ["The lines around the table have become comments above it."] * bool(table.preamble)
 
 
 def _write_afresh(table: Table, path: Path) -> None:
@@ -116,7 +118,7 @@ def _decode(path: Path, options: ReadOptions) -> tuple[str, str]:
 def _searchable(text: str) -> str:
     """The text with every line ending in a line feed."""
     if len(_CONTROL.findall(text, 0, _SIGNATURE)) > 2:
-        raise ValueError(f"It is not text. Pass --encoding if it is, or --format if it is one of: {formats.listed()}")
+        raise ValueError(formats.UNKNOWN.format(formats.listed()))
     if "\0" in text:  # a logger that loses power leaves runs of them
         text = text.replace("\0", "")
     if any(re.search(r"\r[^\n]", line + "\n") for line in lines.probe(text)):

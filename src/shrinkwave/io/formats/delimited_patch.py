@@ -154,7 +154,7 @@ def _patched(piece: bytes, grid: _Grid, changes: Changes, source: Source) -> byt
     for column in pd.Series(changes.columns).groupby(changes.columns).indices.values():
         old, new = changes.old[column], changes.new[column]
         sample = [piece[starts[cell] : stops[cell]].decode() for cell in column[~np.isnan(old)][:_SAMPLE]]
-        numbers = None if gaps is None else _fixed_width(old, new, gaps[column], lengths[column], sample)
+        numbers = None if gaps is None else fixed_width(old, new, gaps[column], lengths[column], sample)
         if numbers:
             starts[column] = np.minimum(starts[column], stops[column] - len(numbers[0]))
         texts[column] = _spelled_like(sample, numbers or map(repr, new.tolist()), source.parser)
@@ -193,7 +193,7 @@ def _gaps_before(piece: bytes, starts: Array) -> Array:
     return np.asarray(starts - previous + (codes[previous] < _BLANK))
 
 
-def _fixed_width(old: Array, new: Array, gaps: Array, lengths: Array, sample: list[str]) -> list[str] | None:
+def fixed_width(old: Array, new: Array, gaps: Array, lengths: Array, sample: list[str]) -> list[str] | None:
     """The numbers at the width of a padded column, if it is one and has room for enough digits."""
     width = int((gaps + lengths).min()) - 1
     if np.median(gaps + lengths) > width + 1 or np.median(gaps) < 2 or not sample or cells.unit_of(sample[0]):

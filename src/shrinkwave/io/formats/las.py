@@ -8,8 +8,10 @@ import lasio
 import numpy as np
 import pandas as pd
 
+from shrinkwave._types import Array
 from shrinkwave.io.convert import to_table
 from shrinkwave.io.documents import Document, Table
+from shrinkwave.io.formats.delimited_patch import fixed_width
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.source import CUT_SHORT, Source
 from shrinkwave.io.tables.names import unique, with_unit
@@ -19,7 +21,6 @@ _OTHER = re.compile(r"^[ \t]*~O.*\n(?:(?![ \t]*~).*\n)*", re.MULTILINE | re.IGNO
 _CELL = re.compile(
     r"""^[ \t]*#.*|( *)("[^"\n]*"|[-+]?[\d.]+(?:[eE][-+]?\d+)?(?=-[\d.]*\.)|[^\s,\x1a]+)""", re.MULTILINE
 )
-_RESOLUTION = 1e-2  # of the typical change to a curve, so that rounding adds nothing to what noise is left
 
 
 def read(path: Path, options: ReadOptions) -> Table:
@@ -64,11 +65,9 @@ def patch(table: Table, source: Source, path: Path) -> None:
     for name, column in source.changes(table).items():
         new, former = column.to_numpy(float), source.values[name].to_numpy(float)
         changed = np.flatnonzero((new != former) & ~np.isnan(new))
-        change = np.nanmedian(np.abs(new - former)[changed]) if np.isfinite(former[changed]).any() else 0
-        needed = int(np.ceil(-np.log10(_RESOLUTION * change))) if change else 6
-        for row in changed:
-            cell = cells[row * table.frame.shape[1] + table.frame.columns.get_loc(name)]
-            edits.append((cell.start(), cell.end(), _spelled(new[row], cell, needed, table.metadata["null"])))
+        own = [cells[place] for place in changed * table.frame.shape[1] + table.frame.columns.get_loc(name)]
+        spelled = _spelled(former[changed], new[changed], own, table.metadata["null"]) if own else []
+        edits += [(cell.start(), cell.end(), number) for cell, number in zip(own, spelled, strict=True)]
     if (line := table.metadata.get("history")) and (other := _OTHER.search(text, 0, section.start())):
         edits.append((other.end(), other.end(), line + ("\r\n" if "\r\n" in section[0] else "\n")))
     pieces, done = [], 0
@@ -78,9 +77,9 @@ def patch(table: Table, source: Source, path: Path) -> None:
     path.write_bytes("".join([*pieces, text[done:]]).encode("latin-1"))
 
 
-def _spelled(value: float, cell: re.Match[str], needed: int, null: float | None) -> str:
-    """A number in a cell's width, with the decimals that it had or that are needed, which is never the null."""
-    decimals = max(needed, len(cell[2].partition(".")[2]))
-    spelled = f"{value:.6E}" if "E" in cell[2].upper() else f"{value:.{decimals}f}"
-    spelled = repr(float(np.nextafter(value, 0))) if float(spelled) == null else spelled
-    return (" " * bool(cell[1] or cell[2].startswith("-")) + spelled).rjust(len(cell[0]))
+def _spelled(old: Array, new: Array, cells: list[re.Match[str]], null: float | None) -> list[str]:
+    """Numbers in their cells' width if that has room, and otherwise in full. None of them is the null."""
+    gaps, lengths = np.array([(len(cell[1]), len(cell[2])) for cell in cells]).T
+    numbers = fixed_width(old, new, gaps, lengths, [cells[0][2]]) or map(repr, new.tolist())
+    valid = (repr(float(np.nextafter(null, 1))) if float(number) == null else number for number in numbers)
+    return [f" {number.strip()}".rjust(len(cell[0])) for number, cell in zip(valid, cells, strict=True)]

@@ -12,7 +12,7 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 import tifffile
 from PIL import Image
-from tifffile import EXTRASAMPLE, PHOTOMETRIC
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from shrinkwave._types import Array
 from shrinkwave.io import axes
@@ -210,15 +210,13 @@ def _refill(file: Any, series: list[Any], values: Array, grid: Grid) -> list[str
         means = axes.reduced(means, level.shape)
         tiff_pages.refill(level, cast(with_missing(means, level.asarray(), grid.codes, True), level.dtype, grid.codes))
     file.filehandle.seek(0)
-    if (
-        edition := file.filehandle.read(256).find(b"INCOMPATIBLE_EDITION=NO\n ")
-    ) > 0:  # GDAL's promise of tiles in order
+    edition = file.filehandle.read(256).find(b"INCOMPATIBLE_EDITION=NO\n ")  # GDAL's promise of tiles in order
+    if edition > 0:
         file.filehandle.seek(edition)
         file.filehandle.write(b"INCOMPATIBLE_EDITION=YES\n")
     notes = ["Its thumbnails are not denoised."] * (len(small) > len(alike) * (len(series) == 1))
-    return notes + dropped(
-        [f"its {page.compression.name} compression, for deflate"] * (tiff_pages.compression(page) != page.compression)
-    )
+    lossy = tiff_pages.compression(page) != page.compression
+    return notes + dropped([f"its {COMPRESSION(page.compression).name} compression, for deflate"] * lossy)
 
 
 def _rename(path: Path) -> None:

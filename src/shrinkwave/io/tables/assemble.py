@@ -65,7 +65,9 @@ def assemble(
 def _numeric_names(header: names.Header) -> list[str]:
     """A note on a header that may be a row of data with a stray word."""
     numbers = [name for name in header.names if kind(name) is Kind.NUMBER]
-    doubtful = len(numbers) == len(header.names) - 1 < _NARROW and not all(map(str.isdecimal, numbers))
+    doubtful = (
+        all(header.names) and len(numbers) == len(header.names) - 1 < _NARROW and not all(map(str.isdecimal, numbers))
+    )
     return [f"{as_line(header.names)!r} is taken for the names. --no-header takes it for data."] * doubtful
 
 

@@ -57,15 +57,22 @@ def _is_calendar(values: Array) -> bool:
 
 
 def _unsorted_axis(readings: dict[str, Array], free: set[str]) -> str | None:
-    """A shuffled column, such as a dose, that sorts others into order, and among them all that are scattered."""
+    """A shuffled column, such as a dose, that sorts others into order, and among them all that are scattered.
+
+    A response sorts its dose too. The dose repeats exactly, or leaves less scatter, or else comes first.
+    """
     shuffled = {name: values for name, values in readings.items() if traits.is_shuffled(values)}
     scattered = [name for name, values in shuffled.items() if traits.is_scattered(values)]
-    for name in [name for name in [*scattered, *shuffled] if name in free][:1]:
+    doubts = {}
+    for place, name in enumerate([name for name in dict.fromkeys([*[*shuffled][:2], *scattered]) if name in free][:3]):
         order = np.argsort(shuffled[name], kind="stable")
-        explained = {other for other, values in shuffled.items() if not traits.is_shuffled(values[order])}
-        if len(explained) > 1 and explained.issuperset(scattered):
-            return name
-    return None
+        explained = {
+            other: values[order] for other, values in shuffled.items() if not traits.is_shuffled(values[order])
+        }
+        if len(explained) > 1 and set(explained).issuperset(scattered):
+            scatter = np.mean([traits.steps_of(values).var() / np.nanvar(values) for values in explained.values()])
+            doubts[name] = not traits.has_few_levels(shuffled[name]), scatter * (1 + bool(place))
+    return min(doubts, key=doubts.__getitem__, default=None)
 
 
 def axis_values(frame: pd.DataFrame, x: str) -> Array:

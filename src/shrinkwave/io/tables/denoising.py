@@ -1,5 +1,6 @@
 """Denoising a table's signals."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ from shrinkwave.noise.estimate import KINDS
 from shrinkwave.results.fit import Fit
 
 _SHORT = 50_000  # rows up to which the columns share out the cores; a longer one uses them all, and heeds Ctrl-C sooner
+_SECONDS = {"h": 3600, "min": 60, "ms": 1e-3, "msec": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
 _MOST_SCATTER = 2  # times the error bars: more may be signal, such as eclipses seen once a night
 
 
@@ -47,7 +49,10 @@ def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> 
         marked = np.isnan(found.axis)  # a marker such as "Scan 2", or a row whose place cannot be told
         data = {name: np.where(marked, np.nan, values) for name, values in data.items()}
     groups = frame.groupby(found.by, dropna=False, sort=False).indices if found.by else {"": np.arange(len(frame))}
-    places = {group: None if found.axis is None else positions(found.axis[rows]) for group, rows in groups.items()}
+    unit = _SECONDS.get(re.findall(r"[^\W_]+", f"s {found.x}")[-1], 1)
+    places = {
+        group: None if found.axis is None else positions(unit * found.axis[rows]) for group, rows in groups.items()
+    }
     circles = {name: traits.circle(values) for name, values in data.items() if values.dtype.kind == "f"}
     tasks = [(name, group) for name in data for group, rows in groups.items() if np.isfinite(data[name][rows]).any()]
     labels = {(name, group): f"{name} ({found.by} {group})" if found.by else name for name, group in tasks}
@@ -60,7 +65,8 @@ def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> 
         )
         if circle := circles.get(name):
             values[np.isfinite(values)] = np.unwrap(values[np.isfinite(values)], period=circle[1])
-        result: Fit = api.fit(values, x=places[group], **options | {"noise": noise})
+        own: dict[str, Any] = {"x": places[group], **options, "noise": noise}
+        result: Fit = api.fit(values, **own)
         return result
 
     with threads.limit(options.pop("workers", None)):
@@ -79,7 +85,7 @@ def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> 
         notes += [f"{bars} gives the error bars of {name}." for name, bars in found.bars.items()]
     document = _filled(table, pd.DataFrame(estimates, frame.index))
     cells = {label: (name, groups[group]) for (name, group), label in labels.items()}
-    return Denoised(document, fits, x, found.x, found.passed, tuple(notes), cells)
+    return Denoised(document, fits, x, found.x, found.passed, tuple(notes), cells, unit)
 
 
 def _noise(frame: pd.DataFrame, found: roles.Roles, name: str, rows: Array, noise: Any) -> Any:

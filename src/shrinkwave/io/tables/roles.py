@@ -22,7 +22,7 @@ _PLACE = re.compile(r"^(?:x|wl|nm)_?|(?:nm|[uµμ]m|cm-1|ev|hz|ppm)$", re.IGNORE
 _ERROR = re.compile(r"\b(?:err(?:or)?s?|std(?:ev|err)?|sd|unc(?:ert(?:ainty)?)?|ivar|variance)\b|±")
 _MAYBE_ERROR = re.compile(r"\b(?:sigma|sem?|var)\b|^e |err$|^d(?=[xyi]$)")
 _LABEL = re.compile(r"\b(flags?|quality|qc|status|state|id|label|class|code|mask|marker|event|trigger)\b")
-_COORDINATE = re.compile(r"\b(lat(itude)?|lon(gitude)?|lng|easting|northing)\b")
+_COORDINATE = re.compile(r"\b(lat(itude)?|lon(g$|gitude)?|lng|easting|northing)\b")
 
 
 @dataclass(frozen=True)

@@ -104,10 +104,15 @@ def is_noiseless(values: Array) -> bool:
 
 
 def is_status(values: Array) -> bool:
-    """Whether whole numbers wander by ones or take few values, and do not scatter as counted events do."""
-    steps, levels = np.diff(values), len(np.unique(values))
+    """Whether whole numbers wander by ones, count up or take few values, and do not scatter as counted events do."""
+    steps = np.diff(values)
+    wanders = np.abs(steps).mean() < 1.5 and not _flickers(values)
     counted = 0.7 * values.mean() < steps.var() / 2 < 1.4 * values.mean()
-    return levels == 2 or (not counted and (levels <= min(_FEW, len(values) / 5) or _wanders(values)))
+    return len(np.unique(values)) == 2 or (not counted and (has_few_levels(values) or wanders or is_one_way(values)))
+
+
+def has_few_levels(values: Array) -> bool:
+    return bool(len(np.unique(values)) <= min(_FEW, len(values) / 5))
 
 
 def is_shuffled(values: Array) -> bool:
@@ -123,10 +128,6 @@ def is_scattered(values: Array) -> bool:
     return is_shuffled(values) and bool(
         np.nanmean((values - np.nanmean(values)) ** 4) < lowest * np.nanvar(values) ** 2
     )
-
-
-def _wanders(values: Array) -> bool:
-    return bool(np.abs(np.diff(values)).mean() < 1.5) and not _flickers(values)
 
 
 def _flickers(values: Array) -> bool:
