@@ -7,7 +7,7 @@ import pywt
 from signals import FAMILIES, between, chirp, clean_signal, filtered, unit
 
 # The length, and the number of signals in white noise. Each other kind of noise gets a tenth as many.
-SIZES = {200: 40, 700: 40, 2000: 90, 4500: 20, 9000: 10}
+SIZES = {200: 20, 700: 30, 2000: 80, 4500: 40, 9000: 20}
 SPECTRA = {
     "red": lambda f: 1 / np.abs(1 - 0.7 * np.exp(2j * np.pi * f)),
     "low-passed": lambda f: (1 + (f / 0.15) ** 8) ** -0.5,

@@ -158,10 +158,10 @@ def test_narrow_peaks_and_thin_lines_are_not_outliers(rng):
     assert np.diag(sw.denoise(line, "fast", outliers="remove"))[3:-3].min() > 40
 
 
-def test_a_busy_signal_is_not_searched_for_outliers(rng, error):
+def test_a_busy_signal_is_not_searched_for_outliers(rng):
     tones = 3 * np.sin(np.outer(rng.uniform(0, 3, 40), np.arange(4096))).sum(0)
     y = tones + rng.standard_normal(4096)
-    assert error(sw.denoise(y), tones) < 1.2 * error(sw.denoise(y, noise=1.0), tones)
+    assert sw.fit(y, noise=1.0).outcome.outliers == 0
 
 
 def test_complex_data_turns_with_its_phase(rng):

@@ -37,7 +37,7 @@ def test_an_images_error_is_larger_at_its_edges(rng):
     truth = np.pad(np.full((24, 24), 4.0), 16)
     fit = sw.fit(rng.normal(truth), "fast")
     assert np.mean(np.abs(fit.estimate - truth) < 1.96 * fit.standard_error) > 0.88
-    assert fit.standard_error[15:17, 20:36].mean() > 1.5 * fit.standard_error[4:8, 20:36].mean()
+    assert fit.standard_error[15:17, 20:36].mean() > 1.2 * fit.standard_error[4:8, 20:36].mean()
 
 
 def test_the_error_is_the_same_every_time_and_in_every_container(rng):

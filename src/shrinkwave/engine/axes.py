@@ -96,7 +96,7 @@ def _less_ordered(samples: Array, space: Sequence[int]) -> list[int]:
 
 def _is_squarish(samples: Array, space: Sequence[int]) -> bool:
     lengths = [samples.shape[axis] for axis in space]
-    return max(lengths) <= _SQUARISH * min(lengths)
+    return bool(max(lengths) <= _SQUARISH * min(lengths))
 
 
 def axis_risks(samples: Array, axis: int, space: Sequence[int]) -> Risks:

@@ -62,12 +62,12 @@ def shrink_incomplete(method: Method, stack: Array, noise: NoiseField, cells: Ar
     relative = np.divide(noise.level, unit, out=np.ones(noise.level.shape), where=unit > 0)
     weights = known / np.maximum(relative, 1e-6) ** 2
     totals = grid.sums(weights)
-    totals[totals == 0] = np.nan
-    level = unit * interpolate(totals.reshape(-1, grid.size) ** -0.5).reshape(totals.shape)
+    shares = 1 / np.where(totals > 0, totals, np.nan)
+    level = unit * interpolate(np.sqrt(shares).reshape(-1, grid.size)).reshape(totals.shape)
 
     def means(estimate: Array) -> Array:
         """What each cell's samples say of its centre, given the slope that the estimate has there."""
-        missed = grid.sums(weights * np.where(known, stack - grid.read(estimate), 0)) / totals
+        missed = grid.sums(weights * np.where(known, stack - grid.read(estimate), 0)) * shares
         return (estimate + missed).astype(stack.dtype)
 
     start = means(np.zeros(totals.shape, stack.dtype))

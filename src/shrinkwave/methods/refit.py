@@ -1,4 +1,4 @@
-"""Give faint peaks and stars back the size that shrinkage takes from them, in any number of dimensions.
+"""Give faint peaks and stars back the size that shrinkage takes from them, in signals, images and volumes.
 
 Shrinkage finds a feature and also shortens it. So lone bumps are looked for in a scale space (Lindeberg, 1998), and
 the residual around each is fitted by least squares, as the relaxed LASSO refits what it selected (Meinshausen, 2007).
@@ -152,7 +152,7 @@ def _unit_variances(correlation: Array | None, axes: int) -> Array:
     if correlation is None:
         return np.asarray(np.vecdot(triangles, triangles) ** axes)
     variances = NoiseField(np.ones((1,) * (2 + axes)), correlation).atom_variance([triangles] * axes)
-    return variances[(np.arange(len(triangles)),) * axes]
+    return np.asarray(variances[(np.arange(len(triangles)),) * axes])
 
 
 def _strides(shape: Shape) -> Shape:
@@ -164,7 +164,8 @@ def _strides(shape: Shape) -> Shape:
 def _triangles() -> Array:
     """Each scale's smoothing along one axis, as a row of taps."""
     halves = (2 << np.arange(len(_WIDTHS)))[:, None]
-    return np.maximum(halves - np.abs(np.arange(-halves.max(), halves.max())), 0) / halves**2
+    taps: Array = np.maximum(halves - np.abs(np.arange(-halves.max(), halves.max())), 0) / halves**2
+    return taps
 
 
 @lru_cache(64)

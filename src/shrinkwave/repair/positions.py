@@ -1,7 +1,7 @@
 """Where the samples of a signal lie: its long gaps, and an even grid for each stretch between them."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ _SHORTEST_SWEEP = 8  # an axis that turns back more often than this is in no ord
 _EVEN = 0.02  # of a step: how far a sample may lie from the line through its neighbours
 _SPARSEST_LATTICE = 16  # cells for each sample
 _FEWEST_UNEVEN = 8  # fewer samples are taken as they come
+_SURE = 2.5  # standard errors
 
 
 class Stretch(NamedTuple):
@@ -170,30 +171,32 @@ class Grid:
 def scatter(rows: Array, way: Array) -> Array:
     """The level of white noise in each row, from the divided differences of its known samples (Gasser et al., 1986).
 
-    Samples that lie close together hold least of the signal, so those are also tried alone.
+    Samples that lie close together hold least of the signal, so their level is taken where it is significantly lower.
     """
     return np.array([_scatter(row[known], way[known]) for row, known in zip(rows, ~np.isnan(rows), strict=True)])
 
 
 def _scatter(values: Array, way: Array) -> float:
-    best, unit = np.inf, float(np.abs(values).max(initial=0)) or 1.0
-    for order in (1, 2, 4):
-        if len(values) <= 2 * order:
-            break
-        starts = np.arange(0, len(values) - order, 1 + len(values) // 8192)[:, None] + np.arange(order + 1)
-        spans = way[starts[:, -1]] - way[starts[:, 0]]
-        places = (way[starts] - way[starts[:, :1]]) / np.where(spans > 0, spans, 1)[:, None] + 1e-9 * np.arange(
-            order + 1
-        )
-        weights = 1 / (places[:, :, None] - places[:, None] + np.eye(order + 1)).prod(axis=-1)
-        changes = (values[starts] - values[starts[:, :1]]) / unit
-        residuals = (changes * weights).sum(axis=1) / np.linalg.norm(weights, axis=1)
-        sizes = np.abs(np.concatenate([[residuals.real], [residuals.imag]][: 1 + np.iscomplexobj(values)]))
-        for share in (1, 0.3, 0.1):
-            close = sizes[:, spans <= np.quantile(spans, share)]
-            if share == 1 or close.size >= 30:
-                best = min(best, _trimmed_deviation(close.ravel()) * (1 + 1.3 / np.sqrt(close.size)))
+    unit = float(np.abs(values).max(initial=0)) or 1.0
+    found = {order: _differences(values / unit, way, order) for order in (1, 2, 4) if len(values) > 2 * order}
+    best = np.inf
+    for share, (order, (sizes, spans)) in product((1, 0.3, 0.1), found.items()):
+        close = sizes[:, spans <= np.quantile(spans, share)].ravel()
+        sigma, error = _trimmed_deviation(close), np.sqrt(order / close.size)
+        if share == 1 or sigma < best * (1 - _SURE * error):
+            best = min(best, sigma * (1 + error / 2))  # the least of several is too low
     return best * unit
+
+
+def _differences(values: Array, way: Array, order: int) -> tuple[Array, Array]:
+    """The sizes of divided differences that have the noise's variance, a row for each part, and what each spans."""
+    runs = np.arange(0, len(values) - order, 1 + len(values) // 8192)[:, None] + np.arange(order + 1)
+    spans = way[runs[:, -1]] - way[runs[:, 0]]
+    places = (way[runs] - way[runs[:, :1]]) / np.where(spans > 0, spans, 1)[:, None]
+    places += 1e-9 * np.arange(order + 1)  # parts ties
+    weights = 1 / (places[:, :, None] - places[:, None] + np.eye(order + 1)).prod(axis=-1)
+    residuals = ((values[runs] - values[runs[:, :1]]) * weights).sum(axis=1) / np.linalg.norm(weights, axis=1)
+    return np.abs([residuals.real, residuals.imag][: 1 + np.iscomplexobj(values)]), spans
 
 
 def _trimmed_deviation(sizes: Array) -> float:

@@ -18,9 +18,9 @@ from shrinkwave.engine.run import run
 from shrinkwave.repair.clipping import flat_regions
 
 DRAWS = 14
-# See tuning/intervals.py.
-PILOT_STRENGTH = 0.87
-UNSEEN = 0.18  # in standard deviations of the noise: a busy signal this faint leaves no trace, even in the pilot
+# For signals and for images, from tuning/intervals.py.
+PILOT_STRENGTH = 0.87, 0.94
+UNSEEN = 0.18, 0.1  # in standard deviations of the noise: a busy signal this faint leaves no trace, even in the pilot
 
 _MOST_UNSEEN = 5  # times the simulated error: where much is averaged, a fainter signal would have shown
 _NEIGHBOURS = (5, 129)  # samples over which the squared errors are averaged, since the draws are few
@@ -34,7 +34,8 @@ def quantile(level: float) -> float:
 
 def standard_error(plan: Plan, stack: Array) -> Array:
     """The root mean square error of `run(plan, stack)`, or of each part of a complex estimate."""
-    pilot = run(replace(plan, noise=plan.noise.scaled(PILOT_STRENGTH)), stack).estimate
+    strength, unseen = PILOT_STRENGTH[stack.ndim > 3], UNSEEN[stack.ndim > 3]
+    pilot = run(replace(plan, noise=plan.noise.scaled(strength)), stack).estimate
     found = plan.noise.scaled(1 / plan.noise.strength) if plan.noise.strength else plan.noise
     clean, flat = np.nan_to_num(pilot), flat_regions(stack) if plan.repairs.keep_flat else None
     unit = np.maximum(found.level(clean), np.finfo(stack.dtype).tiny)
@@ -51,10 +52,9 @@ def standard_error(plan: Plan, stack: Array) -> Array:
     threads.run(add_draw, range(DRAWS))
     squares /= DRAWS * (1 + np.iscomplexobj(stack))
     near, far = (_local_mean(squares, count) for count in _NEIGHBOURS)
+    smoothed = (near + far) / 2 + np.minimum(unseen**2, _MOST_UNSEEN**2 * far)
     # A lone sample that is far less sure than its neighbours, such as a spike that was kept, keeps its own figure.
-    squares = np.maximum((near + far) / 2 + np.minimum(UNSEEN**2, _MOST_UNSEEN**2 * far), squares - 3 * far) * (
-        squares > 0
-    )
+    squares = np.maximum(smoothed, squares - 3 * far) * (squares > 0)
     return np.asarray(unit * np.sqrt(squares), stack.real.dtype)
 
 

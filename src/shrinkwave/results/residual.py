@@ -39,12 +39,13 @@ def check_residual(stack: Array, estimate: Array, model: NoiseModel) -> list[Che
     stack, estimate, model = stack[window], estimate[window], model.window(window)
     level = model.level(estimate)
     level = np.where(level > 0, level, np.nan)
-    residual, lines = (
-        np.moveaxis(x.real / level, 2 + axis, 0).astype(float) for x in (stack - model.expected(estimate), stack)
+    residual, lines, level = (
+        np.moveaxis(x.real, 2 + axis, 0).astype(float)
+        for x in np.broadcast_arrays((stack - model.expected(estimate)).real / level, stack, level)
     )
     residual[np.abs(residual) > _OUTLIER] = np.nan
     pairs = residual[1:] * residual[:-1]
-    bends = np.abs(lines[2 * _FEW :] - 2 * lines[_FEW:-_FEW] + lines[: -2 * _FEW])
+    bends = np.abs(lines[2 * _FEW :] - 2 * lines[_FEW:-_FEW] + lines[: -2 * _FEW]) / level[_FEW:-_FEW]
     residual, pairs, bends = residual[np.abs(residual) > 0], pairs[np.abs(pairs) > 0], bends[bends > 0]
     if len(pairs) < _FEWEST_PAIRS or not len(bends):
         return []

@@ -59,10 +59,10 @@ def _kind_of(noise: NoiseField) -> str:
 
 
 def _evened(image: NoisyImage, passes: Sequence[Pass]) -> NoisyImage:
-    even = even_out(
-        image.values, image.variance, lambda *even: run_passes(passes, NoisyImage(*even, image.correlation))
-    )
-    return NoisyImage(*even, image.correlation)
+    def denoise(values: Array, variance: Array) -> Array:
+        return run_passes(passes, NoisyImage(values, variance, image.correlation))
+
+    return NoisyImage(*even_out(image.values, image.variance, denoise), image.correlation)
 
 
 def _refit(image: NoisyImage, estimate: Array) -> Array:

@@ -13,12 +13,9 @@ from shrinkwave._types import Array
 from shrinkwave.methods.signals.block import PROBE_SIZE, Block, UnitNoise
 from shrinkwave.methods.signals.smoothing import interpolate, smooth
 
-NARROW, MIDDLE, WIDE = (
-    1.0,
-    1.7,
-    2.3,
-)  # the weight of each window: a narrow one follows the signal, a wide one is steady
-FLAT_CHARGE, ROOT_CHARGE = 1.2, 77.3
+# The weight of each window: a narrow one follows the signal, and a wide one is steady.
+NARROW, MIDDLE, WIDE = 1.0, 1.7, 1.55
+FLAT_CHARGE, ROOT_CHARGE = 1.35, 52.0
 WHITENER_FLOOR = 0.5  # lower gives more weight to frequencies where the noise is weak, and so is the error
 _WINDOWS = (16, 256, 2048)
 _CELL = 8  # samples that share a weight
