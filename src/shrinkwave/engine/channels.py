@@ -13,7 +13,7 @@ from shrinkwave.noise import NoiseField
 def apply_where_noisy(method: Method, stack: Array, noise: NoiseField, explain: bool) -> Outcome:
     """Denoise a finite stack, but for its constant channels and wherever the level is 0."""
     level = noise.level * varying_channels(stack) if stack.shape[1] > 1 else noise.level
-    if level.all():
+    if np.count_nonzero(level) == level.size:
         return _apply(method, stack, noise, explain)
     outcome = Outcome(stack.copy(), "None: the data has no noise to remove")
     noisy = np.broadcast_to(level, stack.shape[:2] + level.shape[2:]) > 0

@@ -57,13 +57,14 @@ def _shrink(plan: Plan, stack: Array, field: NoiseField, outliers: Array, explai
 def _restore(plan: Plan, outcome: Outcome, stack: Array, field: NoiseField, outliers: Array) -> Outcome:
     """Bring an estimate back to the data's units and range, with its flat regions, spikes and blanks."""
     model, repairs, estimate = plan.noise, plan.repairs, outcome.estimate
-    if not model.is_additive:
+    additive, step = model.is_additive, model.step
+    if not additive:
         estimate = model.restore(estimate, stack)
         np.copyto(estimate, stack, where=~varying_channels(stack))
-    if model.step:
-        unround(estimate, stack, model.step)
-    clipped = unclip(estimate, stack, field.level if model.is_additive else None, model.limits)
-    flat = flat_regions(stack) if repairs.keep_flat and not model.step else None
+    if step:
+        unround(estimate, stack, step)
+    clipped = unclip(estimate, stack, field.level if additive else None, model.limits)
+    flat = flat_regions(stack) if repairs.keep_flat and not step else None
     if flat is not None:
         if model.counts is not None:
             flat[flat] = np.abs(model.counts.counted(stack)[flat]) > 1  # a run of no counts is only dim
@@ -74,6 +75,6 @@ def _restore(plan: Plan, outcome: Outcome, stack: Array, field: NoiseField, outl
         blank = np.isnan(stack)
         estimate[blank & blank.all(tuple(range(2, stack.ndim)), keepdims=True) if repairs.fill else blank] = np.nan
     outcome.estimate, outcome.outliers = estimate, len(outliers)
-    repaired = repairs.gaps or repairs.hum or len(outliers) or clipped or flat is not None or model.step
-    plain = model.is_additive and not repaired and not plan.positions.stretches
+    repaired = repairs.gaps or repairs.hum or len(outliers) or clipped or flat is not None or step
+    plain = additive and not repaired and not plan.positions.stretches
     return outcome if plain else outcome.without_sure(SureCaveat.NOT_GAUSSIAN)

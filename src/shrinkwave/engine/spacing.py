@@ -15,6 +15,7 @@ ROUGHER = 1.15  # the ratio between two measures of the scatter that chance seld
 
 _ROUNDED = 0.9  # of a step: a clock with few digits moves a sample by less than this
 _COMPARED_ROWS = 4
+_UNIT_STEPS = Positions()
 
 
 def locate(request: Request, layout: Layout) -> tuple[Positions, Layout]:
@@ -26,7 +27,7 @@ def locate(request: Request, layout: Layout) -> tuple[Positions, Layout]:
     if request.x is None and labels is None:
         if request.hum is not None:
             raise ValueError(f"hum={request.hum!r} needs the times of the samples. Pass x, in seconds or as dates.")
-        return Positions(), layout
+        return _UNIT_STEPS, layout
     values, epoch = along.as_numbers(labels if request.x is None else request.x, "x")
     if values.ndim == 0:
         if not values > 0:
@@ -45,7 +46,7 @@ def locate(request: Request, layout: Layout) -> tuple[Positions, Layout]:
 
 def lay_on_grids(positions: Positions, stack: Array, gaps: bool) -> Positions:
     """The positions with their stretches, unless the samples are even and at least half of them are there."""
-    if stack.ndim > 3 or not (gaps or np.ndim(positions.values)):
+    if stack.ndim > 3 or not (gaps or isinstance(positions.values, np.ndarray)):
         return positions
     present: Any = ~np.isnan(stack).all(axis=(0, 1)) if gaps else np.ones(stack.shape[-1], bool)
     sparse = 2 * present.sum() <= len(present)

@@ -182,4 +182,4 @@ def _rings(axes: int) -> Array:
     """Offsets along the axes and their diagonals, of shape (scales, rings, points, axes)."""
     directions = np.array([step for step in itertools.product((-1, 0, 1), repeat=axes) if any(step)])
     directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
-    return np.rint(np.multiply.outer(np.outer(_WIDTHS, _RINGS), directions)).astype(np.intp)
+    return np.asarray(np.rint(np.multiply.outer(np.outer(_WIDTHS, _RINGS), directions)), np.intp)

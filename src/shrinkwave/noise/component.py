@@ -78,7 +78,8 @@ def cut(values: float | Array, slices: Window) -> Array:
 
 def against(values: float | Array, stack: Array) -> Array:
     """A number, or an array of shape (items, channels), shaped to broadcast against a stack."""
-    return np.reshape(values, np.shape(values) + (1,) * (stack.ndim - np.ndim(values)))
+    array = np.asarray(values)
+    return array.reshape(array.shape + (1,) * (stack.ndim - array.ndim))
 
 
 def span(values: float | Array) -> str:
