@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from shrinkwave import rules, thresholds, transforms
+import shrinkwave as sw
 from shrinkwave.methods.automatic import METHODS
-from shrinkwave.methods.shrinkage import Shrinkage
 
 
 @dataclass(frozen=True)
@@ -55,15 +54,15 @@ def method(
         return name or "auto"
     if per_band is not None and not estimator:
         threshold = threshold or "sure"
-    selectors = {**thresholds.SELECTORS, "sparse": thresholds.Sparse}
+    selectors = {**sw.thresholds.SELECTORS, "sparse": sw.thresholds.Sparse}
     return call(
-        Shrinkage,
+        sw.Shrinkage,
         "sw.Shrinkage",
         _basis(name or "sym8", levels, stationary),
-        rule=rule and _part("--rule", rule, rules.RULES, "sw.rules"),
+        rule=rule and _part("--rule", rule, sw.rules.RULES, "sw.rules"),
         threshold=threshold
         and (numbers(threshold) or _part("--threshold", threshold, selectors, "sw.thresholds", per_band=per_band)),
-        estimator=estimator and _part("--estimator", estimator, thresholds.ESTIMATORS, "sw.thresholds"),
+        estimator=estimator and _part("--estimator", estimator, sw.thresholds.ESTIMATORS, "sw.thresholds"),
     )
 
 
@@ -93,16 +92,16 @@ def numbers(text: str) -> Spelled | None:
 
 
 def _basis(name: str, levels: int | None, stationary: bool) -> object:
-    if name in transforms.TRANSFORMS:
+    if name in sw.transforms.TRANSFORMS:
         if levels is not None or stationary:
             raise ValueError(f"--levels and --stationary are for wavelets, and --method {name} is none.")
         return name
     import pywt
 
     if name not in pywt.wavelist(kind="discrete"):
-        known = ", ".join([*METHODS, *transforms.TRANSFORMS])
+        known = ", ".join([*METHODS, *sw.transforms.TRANSFORMS])
         raise ValueError(f"--method {name!r} is unknown. Use {known}, or a wavelet such as haar, db4, sym8 or bior4.4.")
-    maker = transforms.StationaryWavelet if stationary else transforms.Wavelet
+    maker = sw.transforms.StationaryWavelet if stationary else sw.transforms.Wavelet
     return call(maker, f"sw.transforms.{maker.__name__}", name, levels=levels)
 
 

@@ -13,7 +13,7 @@ from shrinkwave.io.convert import side_by_side, to_grid
 from shrinkwave.io.denoised import Denoised, noise_of
 from shrinkwave.io.documents import Bundle, Document, Grid, Table
 from shrinkwave.io.measures import measures, with_measures
-from shrinkwave.io.options import ReadOptions
+from shrinkwave.io.options import find_all
 
 
 def denoise(
@@ -91,8 +91,7 @@ def _history(options: dict[str, Any]) -> str:
 def _denoise_bundle(bundle: Bundle, columns: Sequence[str] | None, options: dict[str, Any]) -> Denoised:
     """Denoise each group of related grids together, and each other grid alone."""
     names, grids = list(bundle.grids), dict(bundle.grids)
-    words = [word for each in columns or () for word in ([each] if each in names else each.split(","))]
-    chosen = [ReadOptions(select=word).pick(names, "signal", "--columns") for word in words]
+    chosen = find_all(names, columns or (), "--columns", "signal")
     passed = {name: "not chosen" for name in names if name not in chosen} if chosen else bundle.passed
     groups = [*bundle.related, *((name,) for name in names if not any(name in group for group in bundle.related))]
     results = []

@@ -69,7 +69,7 @@ def read(path: str | os.PathLike[str], *, format: str | None = None, stack: bool
     if path.is_dir() and name not in ("zarr", "dicom"):
         raise ValueError("It is a folder. Name a file in it, or pass --stack to read its pictures as one film.")
     problem = f"It is cut short or damaged, or is no {suffix or 'text'} file and needs --format"
-    with _explained(name, problem), packing.unpacked(path, settings, text=name == "delimited") as plain:
+    with _explained(name, problem), packing.unpacked(path, settings) as plain:
         if name == "delimited" and not settings.encoding and _is_binary(plain):
             raise ValueError(formats.UNKNOWN.format(formats.listed()))
         module = formats.load(name)

@@ -2,11 +2,14 @@
 
 import codecs
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+
+from shrinkwave.io.tables.names import without_unit
 
 MAX_VALUES = 500_000_000  # 4 GB as doubles: above any camera's frame, and below what a false header could ask for
 _SWELLING = 100  # noisy data pack to a half or a tenth, and a volume that is mostly background to a fiftieth
+_LISTED = 20  # names that a message spells out
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
@@ -65,10 +68,25 @@ class ReadOptions:
                 f"If that is real data, raise --max-values from {self.max_values:,} to 4 times the unpacked bytes."
             )
 
-    def pick(self, names: list[str], what: str, option: str = "--select") -> str:
-        """The one of the names that --select gives, in full or by its position from 1."""
-        if self.select in names:
-            return str(self.select)
-        if str(self.select).isdecimal() and 0 < int(str(self.select)) <= len(names):
-            return names[int(str(self.select)) - 1]
-        raise ValueError(f"{option} {self.select!r} names no {what}. There are: {', '.join(names)}.")
+    def pick(self, names: Iterable[str], what: str) -> str:
+        """The one of the names that --select gives."""
+        return find(names, str(self.select), "--select", what)
+
+
+def find(names: Iterable[str], wanted: str, option: str, what: str = "column") -> str:
+    """One of the names, given with or without its unit and in any case, or by its position from 1."""
+    names, word = list(names), str(wanted).strip().lower()
+    alike = [name for name in names if word in (name.lower(), without_unit(name).lower())]
+    if wanted in names or len(alike) == 1:
+        return wanted if wanted in names else alike[0]
+    if word.isdecimal() and 0 < int(word) <= len(names):
+        return names[int(word) - 1]
+    listed = ", ".join(map(repr, names[:_LISTED])) + ", ..." * (len(names) > _LISTED)
+    raise ValueError(f"{option} {wanted!r} names no one {what}. There are: {listed}.")
+
+
+def find_all(names: Collection[str], wanted: Sequence[str], option: str, what: str = "column") -> list[str]:
+    """The names in the values of a repeated option. Commas separate them, unless they are part of one."""
+    whole = {*names, *map(without_unit, names)}
+    parts = [part for text in map(str, wanted) for part in ([text] if text in whole else text.split(","))]
+    return list(dict.fromkeys(find(names, part, option, what) for part in parts))

@@ -24,7 +24,7 @@ def inner(path: Path) -> Path:
 
 
 @contextmanager
-def unpacked(path: Path, options: ReadOptions, text: bool) -> Iterator[Path]:
+def unpacked(path: Path, options: ReadOptions) -> Iterator[Path]:
     """The file itself, or a temporary one with what is packed in it."""
     if inner(path) == path:
         yield path
@@ -32,11 +32,8 @@ def unpacked(path: Path, options: ReadOptions, text: bool) -> Iterator[Path]:
     with scratch.folder() as folder:
         copy = folder / inner(path).name
         with _OPENERS[path.suffix.lower()](path, "rb") as source, copy.open("wb") as file:
-            cells = 0
             while block := source.read(_BLOCK):
                 options.admit_packed(file.tell() + file.write(block), path.stat().st_size)
-                cells += text and len(block) - len(block.translate(None, b"\n\t,;"))
-                options.admit([cells])
         yield copy
 
 

@@ -14,6 +14,7 @@ from types import ModuleType
 
 from shrinkwave.io.packing import inner
 
+_READ_BY_PILLOW = (".psd", ".ras", ".dcx", ".xpm", ".xbm", ".cur", ".pcd")
 SUFFIXES = {
     "delimited": (".csv", ".tsv", ".txt", ".dat", ".tab", ".xy", ".asc"),
     "excel": (".xlsx", ".xlsm"),
@@ -35,30 +36,14 @@ SUFFIXES = {
     "las": (".las",),
     "pillow": (
         *(".bmp", ".dib", ".gif", ".webp", ".avif", ".jp2", ".j2k", ".jpx", ".pgm", ".ppm", ".pnm", ".pbm", ".tga"),
-        *(
-            ".pcx",
-            ".sgi",
-            ".rgb",
-            ".qoi",
-            ".dds",
-            ".ico",
-            ".im",
-            ".psd",
-            ".ras",
-            ".dcx",
-            ".xpm",
-            ".xbm",
-            ".cur",
-            ".pcd",
-        ),
+        *(".pcx", ".sgi", ".rgb", ".qoi", ".dds", ".ico", ".im", *_READ_BY_PILLOW),
     ),
     "dicom": (".dcm", ".dicom", ".ima"),
     "abf": (".abf",),
     "jcamp": (".jdx", ".dx", ".jcamp", ".jcm"),
 }
 # What is only read, by its format or its extension, and the extension that its result gets.
-_READ_ONLY = {"dicom": ".tif", "abf": ".csv", "jcamp": ".csv"}
-_READ_ONLY |= dict.fromkeys((".psd", ".ras", ".dcx", ".xpm", ".xbm", ".cur", ".pcd"), ".png")
+_READ_ONLY = {"dicom": ".tif", "abf": ".csv", "jcamp": ".csv"} | dict.fromkeys(_READ_BY_PILLOW, ".png")
 PICTURES = ("png", "jpeg", "tiff", "pillow")
 _TABLES = ("delimited", "excel", "parquet", "las")
 TIMED = (*_TABLES, "wav", "flac", "edf")  # they keep a signal's rate

@@ -5,10 +5,10 @@ import mmap
 import re
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import cast
 
-import numpy as np
 import pandas as pd
 from bs4.dammit import EncodingDetector, UnicodeDammit
 
@@ -19,16 +19,17 @@ from shrinkwave.io.formats import delimited_patch
 from shrinkwave.io.formats.delimited_wrapped import unwrap
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.source import dropped
-from shrinkwave.io.tables import dialect, lines
+from shrinkwave.io.tables import dialect
 from shrinkwave.io.tables.assemble import assemble
 from shrinkwave.io.tables.layout import COMMENT, Body
 from shrinkwave.io.tables.parsing import Parser
+from shrinkwave.io.tables.start import bottom, count_above, top
 
 _PLAIN = {".csv": ",", ".tsv": "\t"}
 _OPENED = (".csv", ".tsv", ".txt")  # spreadsheets open these, so a formula in one was a formula already
 _SIGNATURE = 1000  # characters among which a binary file shows control codes
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]|(?<!\0)\0(?!\0)")
-_BLOCK = 1 << 22  # bytes in which lines are counted at a time
+_BLOCK = 1 << 22  # bytes in which cells are counted at a time
 # What a spreadsheet would run: anything after = or @, and after a sign anything but a number or a number and words.
 _FORMULA = re.compile(r"^(?=[\t\r\n]|\s*(?:[=@＝＠]|[-+＋－](?![-+]*\Z|[\d.,]+(?:[eE][-+]?\d+)?[ %°\w]*\Z)))")
 
@@ -40,14 +41,14 @@ def read(path: Path, options: ReadOptions) -> Table:
     skipped = next(re.finditer(rf"\ufeff?(?:.*\n?){{{options.skip_rows}}}+", view)).end()
     text = view[skipped:]
 
-    probed = lines.probe(text)
+    probed = dialect.probe(text)
     separator = options.mark or dialect.find_separator(probed, options.decimal)
     sample = [dialect.split_line(line, separator) for line in probed]
     body = Body.of(sample)
     sample = [row for row in sample if body.is_full(row)]
     decimal = options.decimal or dialect.find_decimal(sample, separator)
-    header, start = lines.top(text, separator, body, options)
-    footer, stop = lines.bottom(text, start, separator, body)
+    header, start = top(text, separator, body, options)
+    footer, stop = bottom(text, start, separator, body)
     start, stop = skipped + start, skipped + stop
 
     parser = Parser.of(view[start : min(stop, start + _SIGNATURE)], separator, decimal, sample, header, options)
@@ -56,7 +57,7 @@ def read(path: Path, options: ReadOptions) -> Table:
     if aligned and cells.iloc[:, -1].hasnans and (tabbed := dialect.realign(view[start:stop])):
         view, stop, parser = view[:start] + tabbed + view[stop:], start + len(tabbed), replace(parser, separator="\t")
         cells = parser.parse(view, start, stop)
-    table = assemble(cells, header, footer, body, decimal, options, partial(lines.count_above, view, start))
+    table = assemble(cells, header, footer, body, decimal, options, partial(count_above, view, start))
     table, rows, columns = unwrap(table)
     frame = table.frame.copy(deep=False)
     source = delimited_patch.Source(whole, encoding, view, (start, stop), parser, aligned, frame, rows, columns)
@@ -92,18 +93,11 @@ def _write_afresh(table: Table, path: Path) -> None:
 
 def _admit(path: Path, options: ReadOptions) -> None:
     """Count the values of a file that may be past the limit, without holding it in memory."""
-    if path.stat().st_size <= max(options.max_values, _BLOCK):
-        return
-    with path.open("rb") as file:
-        file.seek(path.stat().st_size // 2)
-        middle = file.read(_BLOCK).decode("latin-1").splitlines()[1:-1][:3]
-        separator = options.mark or dialect.find_separator(middle, options.decimal or ".")
-        width = min((len(dialect.split_line(line, separator)) for line in middle), default=1)
-        file.seek(0)
-        count = 0
-        while len(codes := np.frombuffer(file.read(_BLOCK), np.uint8)):
-            count += int(np.count_nonzero(codes == ord("\n")) or np.count_nonzero(codes == ord("\r")))
-    options.admit((count, max(1, width)))
+    if path.stat().st_size > max(options.max_values, _BLOCK):
+        with path.open("rb") as file:
+            blocks = iter(partial(file.read, _BLOCK), b"")
+            for count in accumulate(len(block) - len(block.translate(None, b"\n\t,;|")) for block in blocks):
+                options.admit([count], what="or more cells")
 
 
 def _decode(path: Path, options: ReadOptions) -> tuple[str, str]:
@@ -121,7 +115,7 @@ def _searchable(text: str) -> str:
         raise ValueError(formats.UNKNOWN.format(formats.listed()))
     if "\0" in text:  # a logger that loses power leaves runs of them
         text = text.replace("\0", "")
-    if any(re.search(r"\r[^\n]", line + "\n") for line in lines.probe(text)):
+    if any(re.search(r"\r[^\n]", line + "\n") for line in dialect.probe(text)):
         text = re.sub(r"\r+\n|\r", "\n", text)
     return text
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from shrinkwave._types import Array
 from shrinkwave.io.documents import Table
+from shrinkwave.io.tables.cells import is_series
 
 _WIDEST = 20  # values on a line: programs wrap at about 80 characters
 _FEWEST, _MOST = 100, 2_000_000  # values: fewer look wrapped by chance, and no instrument prints more
@@ -36,9 +37,9 @@ def _reading_order(values: Array) -> tuple[list[Array], Array]:
     """An axis, if each line starts with its position, and the flat indices of the samples, or of pairs of x and y."""
     places = np.arange(values.size).reshape(values.shape)
     filled = places <= np.flatnonzero(~np.isnan(values))[-1]
-    if values.shape[1] % 2 == 0 and filled.sum() % 2 == 0 and _is_monotonic(values[filled][::2]):
+    if values.shape[1] % 2 == 0 and filled.sum() % 2 == 0 and is_series(values[filled][::2]):
         return [], places[filled].reshape(-1, 2)
-    if not _is_monotonic(values[:, 0]):
+    if not is_series(values[:, 0]):
         return [], places[filled][:, None]
     places, steps = places[:, 1:][filled[:, 1:]], np.diff(values[:, 0])
     shares = np.arange(values.shape[1] - 1) / (values.shape[1] - 1)
@@ -53,7 +54,3 @@ def _is_wrapped(signal: Array, width: int, table: Table) -> bool:
     across = max(steps.mean(), steps[width - 1 :: width].mean())
     declared = re.search(rf"(?<![\d.]){len(signal)}(?:\.0*)?(?![\d.])", " ".join(table.preamble))
     return bool(across < (1.3 if declared else 0.7) * down)
-
-
-def _is_monotonic(values: Array) -> bool:
-    return bool((np.diff(values) > 0).all() or (np.diff(values) < 0).all())

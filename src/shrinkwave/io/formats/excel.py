@@ -26,7 +26,7 @@ from shrinkwave.io.tables.assemble import assemble
 from shrinkwave.io.tables.cells import Kind, decimal_mark, kind
 from shrinkwave.io.tables.layout import Body, Row, as_line, is_empty
 from shrinkwave.io.tables.names import find_header
-from shrinkwave.io.tables.start import rows_above
+from shrinkwave.io.tables.start import first_row
 
 _SHEET = (1_048_575, 16_384)  # the rows, under a header, and the columns that Excel allows
 _PROBES = 200  # rows that show what a sheet holds: more only cost time
@@ -127,11 +127,10 @@ def _table(numbered: dict[int, Row], options: ReadOptions) -> Table:
     sample = rows[:: max(1, len(rows) // _PROBES)]
     body = Body.of(sample)
     decimal = options.decimal or decimal_mark([cell for row in sample for cell in row if isinstance(cell, str)]) or "."
-    above = rows_above(body, rows, options.header)
-    start, stop = len(above), len(rows)
+    (start, first), stop = first_row(body, rows, options.header), len(rows)
     while stop > start + 1 and body.is_footer(rows[stop - 1]):
         stop -= 1
-    header = find_header(above, rows[start], body, spaced=False)
+    header = find_header(rows[:start], first, body, spaced=False)
     width = max(len(header.names), *map(len, rows[start:stop]))
     padded = [(*row, *[None] * (width - len(row))) for row in rows[start:stop]]
     cells = pd.DataFrame(padded, index=numbers[start:stop], dtype=object)

@@ -170,13 +170,8 @@ def _refilled_table(hdu: Any, header: Any, data: bytes, changes: dict[str, Any])
         if raw.dtype.kind in "iu" and (scale, zero, codes) == (1, 0, ()):
             raw, key = raw.astype(">f8"), f"TFORM{hdu.columns.names.index(name) + 1}"
             header[key] = header[key].strip()[:-1] + "D"
-        new = pack(
-            changes[name].to_numpy(complex if raw.dtype.kind == "c" else float, na_value=np.nan),
-            raw,
-            scale,
-            zero,
-            codes,
-        )
+        values = changes[name].to_numpy(complex if raw.dtype.kind == "c" else float, na_value=np.nan)
+        new = pack(values, raw, scale, zero, codes)
         if isinstance(hdu, fits.TableHDU):
             cells = np.ascontiguousarray(rows[:, start : start + dtype.itemsize]).view(dtype).ravel()
             changed = (new != raw) & ~np.isnan(new)

@@ -75,14 +75,12 @@ def datasets(file: h5py.File) -> dict[str, h5py.Dataset]:
 def store(file: h5py.File, place: str, values: Array) -> None:
     """Write into a dataset, or make it anew with its attributes and compression if the values do not fit it."""
     former = file.get(place)
-    if former is not None and (former.shape, former.dtype.newbyteorder("=")) == (
-        values.shape,
-        values.dtype.newbyteorder("="),
-    ):
+    alike = former is not None and former.shape == values.shape
+    if alike and np.can_cast(former.dtype, values.dtype, "equiv"):
         former[...] = values
         return
     file.pop(place, None)
-    if former is not None and former.shape == values.shape:
+    if alike:
         file.create_dataset_like(place, former, dtype=values.dtype, data=values, fillvalue=None, scaleoffset=None)
     else:
         file[place] = values

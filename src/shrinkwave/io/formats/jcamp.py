@@ -11,6 +11,7 @@ from nmrglue.fileio import jcampdx
 from shrinkwave.io.documents import Grid
 from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.source import CUT_SHORT
+from shrinkwave.io.tables.names import unique
 
 _REPEAT = re.compile(rb"(?<=[\d@A-Za-r%])[S-Zs](\d{3,18})")  # a count of a thousand or more copies of a value
 _VALUE_COST = 8  # each is a Python object while it is read
@@ -28,15 +29,10 @@ def read(path: Path, options: ReadOptions) -> Grid:
         spectra = [block for block in blocks if {"XYDATA", "XYPOINTS", "DATATABLE"} & set(block)]
         if not spectra:
             raise ValueError("It holds no spectrum. A table of peaks has no noise to remove.")
-        titles = [block.get("TITLE", [""])[0] for block in spectra]
+        titles = unique(block.get("TITLE", [""])[0] for block in spectra)
         if len(spectra) > 1 and not options.select:
             raise ValueError(f"It holds {len(spectra)} spectra: {', '.join(titles)}. Choose one with --select.")
-        block = spectra[
-            titles.index(options.pick(titles, "spectrum"))
-            if len(set(titles)) == len(titles) and options.select
-            else int(options.select or 1) - 1
-        ]
-        x, y = _points(block)
+        x, y = _points(block := spectra[titles.index(options.pick(titles, "spectrum")) if options.select else 0])
     unit, name = (_label(block, axis, "UNITS") or axis.lower() for axis in "XY")
     return Grid(y, x=x, x_label=unit, names=(name,), metadata={"name": name, "extras": ["the header's labels"]})
 

@@ -54,11 +54,8 @@ def arrays(content: bytes, options: ReadOptions) -> tuple[dict[str, Array], list
     _rebuilt(content, note, options)
     options.admit(*(shape for _, shape, _ in found.values()))
     values = {}
-    for name, (
-        flags,
-        shape,
-        parts,
-    ) in found.items():  # whole doubles are stored as the smallest integers that hold them
+    for name, (flags, shape, parts) in found.items():
+        # Whole doubles are stored as the smallest integers that hold them.
         real, *imaginary = (np.frombuffer(part.data, order + _TYPE_OF[part.kind]) for part in parts)
         real = real.astype(_CLASS_OF[flags & 0xFF])
         values[name] = (real + 1j * imaginary[0].astype(real.dtype) if imaginary else real).reshape(shape, order="F")

@@ -3,7 +3,7 @@
 import io
 import math
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 from numpy.lib import format as npy
@@ -24,11 +24,7 @@ def read(path: Path, options: ReadOptions) -> Document:
     options.admit((*shape, worth(dtype)))
     check(path)
     values = np.load(path)
-    return (
-        from_fields({name: values[name] for name in names}, values.size)
-        if (names := values.dtype.names)
-        else Grid(values)
-    )
+    return from_fields({name: values[name] for name in dtype.names}, values.size) if dtype.names else Grid(values)
 
 
 def write(document: Document, path: Path) -> None:
@@ -59,10 +55,8 @@ def check(path: Path) -> None:
 
 def header(file: IO[bytes]) -> tuple[Shape, bool, np.dtype[Any]]:
     """An array's shape, whether it is in Fortran's order, and its type."""
-    shape, fortran, dtype = (
-        npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    )(file)
-    return shape, fortran, dtype
+    reader: Any = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    return cast(tuple[Shape, bool, np.dtype[Any]], reader(file))
 
 
 def worth(dtype: np.dtype[Any]) -> int:

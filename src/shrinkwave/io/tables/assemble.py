@@ -17,7 +17,9 @@ from shrinkwave.io.tables.columns import to_numbers
 from shrinkwave.io.tables.layout import SECTION, Body, Row, as_line
 
 _NARROW = 8  # columns up to which a row of numbers with one word may as well be data as names
+_HEAD = 8  # rows in which a later table's header must end
 _MAIN = 0.7  # the share of the rows that makes one of several tables the data, and the others summaries or settings
+_DIGITS = re.compile(r"\d+")
 _VALUE_START = re.compile(r"\s*[-+.]?\d")
 
 
@@ -49,42 +51,35 @@ def assemble(
     labels = names.unique(names.with_unit(header.label(index), units.get(index, "")) for index in frame)
     named = {label: columns[index] for index, label in zip(frame, labels, strict=True) if index in columns}
     apart = ((others, "beside it"), (inside, "inside it"), (footer, "below it"))
+    numbers = [name for name in header.names if kind(name) is Kind.NUMBER and all(header.names)]
+    doubtful = len(numbers) == len(header.names) - 1 < _NARROW and not all(map(str.isdecimal, numbers))
     return Table(
         frame.set_axis(labels, axis=1),
         typed={label: column.typed for label, column in named.items() if column.typed is not None},
         preamble=(*header.preamble, *settings, *others, *inside, *footer),
         notes=(
-            *_numeric_names(header),
+            *[f"{as_line(header.names)!r} is taken for the names. --no-header takes it for data."] * doubtful,
             *(f"Not part of the table: {lines[0]!r}, {where}." for lines, where in apart if lines),
-            *(f"{label}: {column.note}" for label, column in named.items() if column.note),
+            *(f"{label}: {column.note}, and counts as missing." for label, column in named.items() if column.note),
         ),
         metadata={"cells": (cells.index, cells.columns)},
     )
 
 
-def _numeric_names(header: names.Header) -> list[str]:
-    """A note on a header that may be a row of data with a stray word."""
-    numbers = [name for name in header.names if kind(name) is Kind.NUMBER]
-    doubtful = (
-        all(header.names) and len(numbers) == len(header.names) - 1 < _NARROW and not all(map(str.isdecimal, numbers))
-    )
-    return [f"{as_line(header.names)!r} is taken for the names. --no-header takes it for data."] * doubtful
-
-
 def _find_asides(cells: pd.DataFrame, header: names.Header, body: Body) -> tuple[dict[int, str], dict[int, Row]]:
     """Between the data, the comments, remarks and repeats of the header, and the rows that start another table."""
     asides, headings = {}, {}
-    known = {_without_digits(line) for line in (as_line(header.names), as_line(header.units), *header.preamble)}
+    above = (as_line(header.names), as_line(header.units), *header.preamble)
+    known = {_DIGITS.sub("0", line) for line in above}  # CURVE1 above the table makes CURVE2 inside it a marker
     for position in _worded_rows(cells[min(body.columns)]):
         label, row = cells.index[position], _row(cells.iloc[position])
-        if body.is_comment(row) or (body.is_heading(row) and _without_digits(as_line(row)) in known):
-            asides[label] = as_line(row)
-        elif SECTION.fullmatch(as_line(row)):
+        line, short = as_line(row), body.count(row, Kind.BLANK) and 0 in body.columns  # too few words for names
+        if body.is_comment(row) or (body.is_heading(row) and _DIGITS.sub("0", line) in known):
+            asides[label] = line
+        elif SECTION.fullmatch(line) or (body.names_columns(row) and not short):
             headings[label] = row
-        elif body.is_heading(row) and body.count(row, Kind.BLANK) and 0 in body.columns:  # too few words for names
-            asides[label] = as_line(row)
-        elif body.names_columns(row):
-            headings[label] = row
+        elif body.is_heading(row) and short:
+            asides[label] = line
     return asides, headings
 
 
@@ -110,23 +105,16 @@ def _main_table(
     start = top + 1
     others = [as_line(_row(found)) for found in cells.drop(index=cells.index[start:stop]).to_numpy()]
     if top >= 0:
-        rows = [_row(found) for found in cells.iloc[top : top + _NARROW].dropna(axis=1, how="all").to_numpy()]
+        rows = [_row(found) for found in cells.iloc[top : top + _HEAD].dropna(axis=1, how="all").to_numpy()]
         depth = next((index for index, row in enumerate(rows) if body.is_full(row)), 1)
         others.insert(0, as_line(header.names))
-        start, header = (
-            top + depth,
-            replace(names.find_header(rows[:depth], rows[depth], body, spaced=False), preamble=header.preamble),
-        )
+        own = names.find_header(rows[:depth], rows[depth], body, spaced=False)
+        start, header = top + depth, replace(own, preamble=header.preamble)
     return cells.iloc[start:stop], header, [line for line in others if line]
 
 
 def _row(cells: Iterable[object]) -> Row:
     return [None if pd.isna(cell) else cell for cell in cells]
-
-
-def _without_digits(line: str) -> str:
-    """``CURVE1`` above the table makes ``CURVE2`` inside it a marker."""
-    return re.sub(r"\d+", "0", line)
 
 
 def _drop_empty_rows(cells: pd.DataFrame, body: Body) -> pd.DataFrame:
@@ -146,7 +134,7 @@ def _worded_rows(column: pd.Series) -> Array:
         rows = np.flatnonzero(column.isna() | column.map(type).eq(str))
     else:
         rows = np.flatnonzero(~column.between("0", ":"))  # those between start with a digit
-    return rows[[not _VALUE_START.match(str(cell)) for cell in column.iloc[rows].tolist()]]
+    return rows[[not _VALUE_START.match(str(cell)) for cell in column.iloc[rows].tolist()]] if len(rows) else rows
 
 
 def _drop_margins(cells: pd.DataFrame, header: names.Header, body: Body) -> tuple[pd.DataFrame, list[str]]:
@@ -160,19 +148,16 @@ def _drop_margins(cells: pd.DataFrame, header: names.Header, body: Body) -> tupl
     beside = [index for index in cells if not left <= index <= right and 0 < 2 * counts[index] < len(cells)]
     beside = [index for index in beside if not header.label(index)]
     settings = [f"{header.names[index]} {header.units[index]}" for index in sorted(valued) if header.names[index:]]
-    if beside:
-        settings += [as_line(row.dropna().tolist()) for _, row in cells[beside].dropna(how="all").iterrows()]
+    settings += [as_line(_row(row)) for row in cells[beside].dropna(how="all").to_numpy()] if beside else []
     margins = [*valued, *unnamed, *beside]
     return cells.drop(columns=margins) if margins else cells, settings
 
 
 def _check_width(cells: pd.DataFrame, header: names.Header) -> None:
     """A few rows with more numbers than there are names have slipped, and nobody can tell by which cell."""
-    last = cells[cells.columns[-1]]
+    last = cells.iloc[:, -1]
     if header.names and last.name >= len(header.names) and 2 * last.count() < len(last):
         row = int(np.argmax(last.notna()))
-        if re.fullmatch(r"[-+\d.]+", str(last.iloc[row])):
-            raise ValueError(
-                f"Data row {row + 1} has more cells than the header: {as_line(cells.iloc[row].dropna().tolist())!r}. "
-                "Mend the row, or name the column."
-            )
+        if kind(last.iloc[row]) is Kind.NUMBER:
+            line = as_line(_row(cells.iloc[row]))
+            raise ValueError(f"Data row {row + 1} has more cells than the header: {line!r}. Mend it, or add a name.")

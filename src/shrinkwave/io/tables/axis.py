@@ -69,7 +69,7 @@ def _unsorted_axis(readings: dict[str, Array], free: set[str]) -> str | None:
         explained = {
             other: values[order] for other, values in shuffled.items() if not traits.is_shuffled(values[order])
         }
-        if len(explained) > 1 and set(explained).issuperset(scattered):
+        if len(explained) > 1 and set(explained).issuperset([*scattered, next(iter(shuffled))]):
             scatter = np.mean([traits.steps_of(values).var() / np.nanvar(values) for values in explained.values()])
             doubts[name] = not traits.has_few_levels(shuffled[name]), scatter * (1 + bool(place))
     return min(doubts, key=doubts.__getitem__, default=None)
@@ -78,8 +78,10 @@ def _unsorted_axis(readings: dict[str, Array], free: set[str]) -> str | None:
 def axis_values(frame: pd.DataFrame, x: str) -> Array:
     """The axis as numbers, which for dates are seconds."""
     if frame[x].dtype.kind in "iuf":
-        compact = dates.holds_compact_dates(frame[x])
-        return dates.to_seconds(frame[x]) if compact else traits.without_codes(traits.numbers(frame[x]), np.inf)
+        compact = frame[x].dtype.kind == "i" and frame[x].between(18000101, 22000101).all()  # as in 20240131
+        if compact and np.isfinite(seconds := dates.to_seconds(frame[x])).all():
+            return seconds
+        return traits.readings(frame[x], np.inf)
     if not dates.holds_dates(frame[x]):
         raise ValueError(f"--x {x!r} holds neither numbers nor dates. Pass --by to group the rows by it.")
     clocks = (name for name in frame if name != x and dates.holds_clock(frame[name]))

@@ -5,12 +5,16 @@ import re
 import unicodedata
 from enum import Enum, auto
 from functools import lru_cache
+from typing import Any
+
+import numpy as np
 
 MISSING = frozenset(
     {"", "-", "--", "---", "?", ".", "–", "—", "NA", "na", "N/A", "n/a", "n.a.", "NaN", "nan", "NAN", "-nan"}
     | {"NULL", "null", "None", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
 )
 
+_SAMPLE = 100  # cells that decide what a column holds: enough to outvote stray ones
 _GROUPS = {".": ", '’", ",": ". '’"}  # what may stand between thousands, by decimal mark
 _NUMBERS = {
     mark: re.compile(
@@ -64,24 +68,26 @@ class Kind(Enum):
 VALUES = (Kind.NUMBER, Kind.MOMENT)
 
 
-def kind(cell: object) -> Kind:
-    """The kind of a cell of text or of a worksheet."""
+def kind(cell: object, units: bool = False) -> Kind:
+    """The kind of a cell of text or of a worksheet. With `units`, ``12.5 V`` is a number."""
     if not isinstance(cell, str):
         if isinstance(cell, datetime.date | datetime.time | datetime.timedelta):
             return Kind.MOMENT
         return Kind.BLANK if cell is None else Kind.TEXT if isinstance(cell, bool) else Kind.NUMBER
-    return _text_kind(cell)
+    return _text_kind(cell, units)
 
 
 @lru_cache(1 << 12)  # a sample's cells are asked about under each dialect and at each step
-def _text_kind(cell: str) -> Kind:
+def _text_kind(cell: str, units: bool) -> Kind:
     if cell.strip() in MISSING:
         return Kind.BLANK
     if _USUAL.fullmatch(cell) or number(cell, ".") is not None or number(cell, ",") is not None:
         return Kind.NUMBER
     if _MOMENT.fullmatch(_tidy(cell)):
         return Kind.MOMENT
-    return Kind.STAND_IN if _STAND_IN.fullmatch(cell.strip()) else Kind.TEXT
+    if _STAND_IN.fullmatch(cell.strip()):
+        return Kind.STAND_IN
+    return Kind.NUMBER if units and unit_of(cell) else Kind.TEXT
 
 
 def number(text: str, decimal: str) -> float | None:
@@ -106,6 +112,16 @@ def decimal_mark(cells: list[str]) -> str | None:
     """The mark that more of the cells need in order to be numbers. ``1,234`` needs neither."""
     lead = sum((number(cell, ".") is not None) - (number(cell, ",") is not None) for cell in cells)
     return None if lead == 0 else "." if lead > 0 else ","
+
+
+def sample_of(column: Any) -> list[Any]:
+    """Cells from all through a Series. Arrow would copy a whole column to slice it in steps."""
+    return [column.array[row] for row in range(0, len(column), max(1, len(column) // _SAMPLE))]
+
+
+def is_series(values: Any) -> bool:
+    """Whether each value is above the one before it, or each is below."""
+    return bool((np.diff(values) > 0).all() or (np.diff(values) < 0).all())
 
 
 def _tidy(text: str) -> str:

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from shrinkwave._types import Array
-from shrinkwave.io.tables.cells import CLOCK, Kind, kind
+from shrinkwave.io.tables.cells import CLOCK, Kind, kind, sample_of
 
-_SAMPLE = 20  # cells that show whether a column holds dates
 _DAY = 86_400
 
 
@@ -17,15 +16,8 @@ def holds_dates(column: pd.Series) -> bool:
     """Whether most of the column is dates, times of day or durations."""
     if column.dtype.kind in "mM" or pd.api.types.is_numeric_dtype(column):
         return bool(column.dtype.kind in "mM")
-    sample = column.iloc[:: max(1, len(column) // _SAMPLE)].tolist()
+    sample = sample_of(column)
     return 2 * sum(kind(cell) is Kind.MOMENT for cell in sample) > len(sample)
-
-
-def holds_compact_dates(column: pd.Series) -> bool:
-    """Whether a column of numbers is dates such as 20240131, which jump at the end of each month."""
-    if column.dtype.kind != "i" or not column.between(18000101, 22000101).all():
-        return False
-    return bool(column.mod(100).between(1, 31).all() and (column // 100).mod(100).between(1, 12).all())
 
 
 def holds_clock(column: pd.Series) -> bool:

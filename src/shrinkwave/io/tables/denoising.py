@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,12 @@ from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.io.denoised import Denoised, noise_of
 from shrinkwave.io.documents import Table
+from shrinkwave.io.storage import without_missing
 from shrinkwave.io.tables import roles, traits
 from shrinkwave.io.tables.axis import positions
 from shrinkwave.io.tables.names import without_unit, words_of
 from shrinkwave.noise import RelativeBars
 from shrinkwave.noise.estimate import KINDS
-from shrinkwave.results.fit import Fit
 
 _SHORT = 50_000  # rows up to which the columns share out the cores; a longer one uses them all, and heeds Ctrl-C sooner
 _SECONDS = {"h": 3600, "min": 60, "ms": 1e-3, "msec": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
@@ -42,49 +43,45 @@ def denoise_table(
 
 
 def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> Denoised:
-    frame = table.frame
-    data = {name: _signals(frame[[name]], options)[:, 0] for name in found.signals}
-    notes = [note for name, values in data.items() for note in _code_notes(name, frame[name], values)]
+    frame, notes = table.frame, list[str]()
+    data = {name: _signals(name, frame[[name]], options, notes)[:, 0].copy() for name in found.signals}
     if found.axis is not None and (found.x in table.typed or not traits.is_ordered(found.axis)):
         marked = np.isnan(found.axis)  # a marker such as "Scan 2", or a row whose place cannot be told
         data = {name: np.where(marked, np.nan, values) for name, values in data.items()}
     groups = frame.groupby(found.by, dropna=False, sort=False).indices if found.by else {"": np.arange(len(frame))}
-    unit = _SECONDS.get(re.findall(r"[^\W_]+", f"s {found.x}")[-1], 1)
-    places = {
-        group: None if found.axis is None else positions(unit * found.axis[rows]) for group, rows in groups.items()
+    cells = {
+        f"{name} ({found.by} {group})" if found.by else name: (name, rows)
+        for (name, values), (group, rows) in product(data.items(), groups.items())
+        if np.isfinite(values[rows]).any()
     }
-    circles = {name: traits.circle(values) for name, values in data.items() if values.dtype.kind == "f"}
-    tasks = [(name, group) for name in data for group, rows in groups.items() if np.isfinite(data[name][rows]).any()]
-    labels = {(name, group): f"{name} ({found.by} {group})" if found.by else name for name, group in tasks}
+    unit = _SECONDS.get(re.findall(r"[^\W_]+", f"s {found.x}")[-1], 1)
+    places = {rows[0]: None if found.axis is None else positions(unit * found.axis[rows]) for rows in groups.values()}
+    circles = {name: turn for name, values in data.items() if np.isrealobj(values) and (turn := traits.circle(values))}
 
-    def fit(task: tuple[str, Any]) -> Fit:
-        name, group = task
-        values, noise = (
-            data[name][groups[group]],
-            _noise(frame, found, name, groups[group], noise_of(labels[task], options)),
-        )
-        if circle := circles.get(name):
-            values[np.isfinite(values)] = np.unwrap(values[np.isfinite(values)], period=circle[1])
-        own: dict[str, Any] = {"x": places[group], **options, "noise": noise}
-        result: Fit = api.fit(values, **own)
-        return result
+    def fit(label: str) -> Any:
+        name, rows = cells[label]
+        values, noise = data[name][rows], _noise(frame, found, name, rows, noise_of(label, options))
+        if name in circles:
+            values[np.isfinite(values)] = np.unwrap(values[np.isfinite(values)], period=circles[name][1])
+        own: dict[str, Any] = {"x": places[rows[0]], **options, "noise": noise}
+        return api.fit(values, **own)
 
     with threads.limit(options.pop("workers", None)):
-        done = threads.run(fit, tasks) if len(frame) <= _SHORT else [fit(task) for task in tasks]
-    estimates, fits, x = {name: values.copy() for name, values in data.items()}, {}, {}
-    for (name, group), result in zip(tasks, done, strict=True):
-        label = labels[name, group]
-        fits[label], estimates[name][groups[group]] = result, result.estimate
-        if found.axis is not None:
-            x[label] = _for_plots(found.axis[groups[group]], frame[found.x])
-    for name, (start, period) in ((name, circle) for name, circle in circles.items() if circle):
-        estimates[name] = (estimates[name] - start) % period + start
+        fits = dict(zip(cells, threads.run(fit, [*cells]) if len(frame) <= _SHORT else map(fit, cells), strict=True))
+    for label, (name, rows) in cells.items():
+        data[name][rows] = fits[label].estimate
+    for name, (start, period) in circles.items():
+        data[name] = (data[name] - start) % period + start
         notes.append(f"{name} holds angles, and is denoised on the circle.")
     notes += [f"The rows of each {found.by} are denoised apart."] * bool(found.by)
     if str(options.get("noise", "auto")) == "auto":
         notes += [f"{bars} gives the error bars of {name}." for name, bars in found.bars.items()]
-    document = _filled(table, pd.DataFrame(estimates, frame.index))
-    cells = {label: (name, groups[group]) for (name, group), label in labels.items()}
+    x = {
+        label: _for_plots(found.axis[rows], frame[found.x])
+        for label, (_, rows) in cells.items()
+        if found.axis is not None
+    }
+    document = _filled(table, pd.DataFrame(data, frame.index))
     return Denoised(document, fits, x, found.x, found.passed, tuple(notes), cells, unit)
 
 
@@ -104,12 +101,11 @@ def _noise(frame: pd.DataFrame, found: roles.Roles, name: str, rows: Array, nois
 
 
 def _as_matrix(table: Table, signals: list[str], passed: dict[str, str], options: dict[str, Any]) -> Denoised:
-    values = _signals(table.frame[signals], options)
+    notes = ["Each row is denoised as one signal."] * (len(options["axes"]) == 1)
+    values = _signals("The table", table.frame[signals], options, notes)
     if named := _error_bars(table.frame, options.get("noise")):
         options["noise"] = _levels(table.frame[named])[:, None]
     fit = api.fit(values, **options | {"noise": noise_of("table", options)})
-    notes = ["Each row is denoised as one signal."] * (len(options["axes"]) == 1)
-    notes += _code_notes("The table", table.frame[signals], values)
     document = _filled(table, pd.DataFrame(fit.estimate, table.frame.index, signals))
     return Denoised(document, {"table": fit}, passed=passed, notes=tuple(notes))
 
@@ -124,32 +120,28 @@ def _error_bars(frame: pd.DataFrame, noise: object) -> str | None:
 def _levels(column: pd.Series) -> Array:
     if column.dtype.kind not in "iuf" or not (column > 0).any():
         raise ValueError(f"--noise {column.name!r} must be a column of standard deviations.")
-    levels = pd.Series(traits.without_codes(traits.numbers(column), np.inf))
-    return traits.numbers(levels.where((levels > 0) & np.isfinite(levels)).ffill().bfill())
+    levels = pd.Series(traits.readings(column, np.inf))
+    return np.asarray(levels.where((levels > 0) & np.isfinite(levels)).ffill().bfill())
 
 
-def _signals(columns: pd.DataFrame, options: dict[str, Any]) -> Array:
-    """The columns' numbers, with NaN for the missing-value codes."""
-    values = traits.numbers(columns)
+def _signals(name: str, columns: pd.DataFrame, options: dict[str, Any], notes: list[str]) -> Array:
+    """The columns' numbers, with NaN for the missing-value codes, which are added to the notes."""
+    kept = set(columns.dtypes) <= {np.dtype(code) for code in "fFD"}  # single precision, and complex numbers
+    values = columns.to_numpy(None if kept else float, na_value=np.nan)
     for row, column in np.argwhere(np.isinf(values))[:1]:
-        raise ValueError(
-            f"{columns.columns[column]} is infinite in data row {row + 1:,}. "
-            f"Pass --na={values[row, column]} to skip such cells."
-        )
+        where = f"{columns.columns[column]} is infinite in data row {row + 1:,}"
+        raise ValueError(f"{where}. Pass --na={values[row, column]} to skip such cells.")
     # A flat-topped glitch repeats one value too, and whoever removes outliers wants it gone.
-    return traits.without_codes(values, 3 + (options.get("outliers") == "remove") * values.size / 20)
-
-
-def _code_notes(name: str, cells: pd.Series | pd.DataFrame, values: Array) -> list[str]:
-    codes = np.unique(traits.numbers(cells)[np.isnan(values) & cells.notna().to_numpy()])
-    return [f"{name}: {code:g} counts as missing." for code in codes]
+    codes = traits.find_codes(values, 3 + (options.get("outliers") == "remove") * values.size / 20)
+    notes += [f"{name}: {code:g} counts as missing." for code in codes]
+    return np.asarray(without_missing(values, codes))
 
 
 def _filled(table: Table, estimates: pd.DataFrame) -> Table:
     """The table with the estimates in place. A cell that has none stays as it was."""
     frame, missing = table.frame, estimates.isna()
     if missing.any(axis=None):
-        estimates = estimates.mask(missing, traits.numbers(frame[estimates.columns])).astype(estimates.dtypes)
+        estimates = estimates.mask(missing, frame[estimates.columns].astype(estimates.dtypes))
     kept = {name: cells[missing[name][cells.index]] for name, cells in table.typed.items() if name in estimates}
     frame = pd.concat([frame.drop(columns=estimates.columns), estimates], axis=1)[frame.columns]
     return replace(table, frame=frame, typed=table.typed | kept)

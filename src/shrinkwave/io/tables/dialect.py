@@ -3,19 +3,42 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, zip_longest
+from itertools import takewhile, zip_longest
 
 from shrinkwave.io.tables import cells
 from shrinkwave.io.tables.cells import VALUES, Kind, kind
 
 SPACE = " "  # stands for any run of spaces and tabs
 _MARKS = ",\t;|"
+_PROBES = 100  # lines that settle the dialect: more only cost time
+_PROBED_CHARACTERS = 30_000  # fewer lines do where they are long
+_COMMENTS = re.compile(r"(?:(?:[#%!;*](?!\d).*\n){1000,}+)?")  # so many above the data would crowd them out
 _LONG = 2000  # characters of a line that show its separator
 _WORD = re.compile(r'"([^"]*)"|([^ \t\r\n]+)')
 _DATA_LINE = re.compile(r"^(?!#)[^\r\n]+", re.MULTILINE)
+_ONE_OR_TWO = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?")
 _RUN_TOGETHER = re.compile(r"(\.\d+)(?=-\d*\.\d)")  # a negative number that fills its field
 
 csv.field_size_limit(2**31 - 1)  # under a wrong separator, a whole line of any length is one cell
+
+
+def probe(text: str) -> list[str]:
+    """The first lines, the last, and others from all through the text."""
+    text = text[next(_COMMENTS.finditer(text)).end() :] or text
+    middle = len(text) // 2
+    length = max(1, line_end(text, middle) - text.rfind("\n", 0, middle))
+    count = max(8, min(_PROBES, _PROBED_CHARACTERS // length))
+    starts = {text.rfind("\n", 0, len(text) * probe // count) + 1 for probe in range(count)}
+    start, stop = 0, len(text)
+    for _ in range(count // 4):
+        start, stop = min(len(text), line_end(text, start) + 1), max(0, text.rfind("\n", 0, stop))
+        starts |= {start, text.rfind("\n", 0, stop) + 1}
+    return [text[start : line_end(text, start)] for start in sorted(starts)]
+
+
+def line_end(text: str, position: int) -> int:
+    end = text.find("\n", position)
+    return len(text) if end < 0 else end
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -58,12 +81,12 @@ def realign(text: str) -> str | None:
 def find_separator(lines: list[str], decimal: str | None) -> str:
     """The separator that puts the most digits into cells that are numbers or dates."""
     lines = [line[:_LONG] for line in lines if line.strip() and not line.lstrip().startswith("# ")]
-    if decimal != "," and _could_be_one_column(lines):
-        return "," if decimal else _comma_or_none(lines)
+    data = [line.strip() for line in lines if re.match(r"\s*[-+]?\d", line)]
+    if decimal != "," and "," in "".join(data) and all(map(_ONE_OR_TWO.fullmatch, data)):
+        return "," if decimal else _comma_or_none(list(takewhile(lambda line: line.strip() != data[0], lines)), data)
     marks = [mark for mark in _MARKS if mark != decimal or any('","' in line or ',"' in line for line in lines)]
-    scores = {mark: _score(lines, mark) for mark in marks}
-    best = max(marks, key=lambda mark: (scores[mark], sum(mark in line for line in lines)))
-    if _score(lines, SPACE) < scores[best]:
+    best = max(marks, key=lambda mark: (_score(lines, mark), sum(mark in line for line in lines)))
+    if _score(lines, SPACE) < _score(lines, best):
         return best
     data = [line for line in lines if _score([line], SPACE)]
     return SPACE if _spaces_separate(data, best, lines[0] if lines else "") else best
@@ -97,7 +120,7 @@ def _has_thousands(column: Iterable[str | None], mark: str) -> bool:
 
 def _score(lines: list[str], separator: str) -> int:
     found = (cell for line in lines for cell in split_line(line, separator))
-    values = "".join(cell for cell in found if kind(cell) in VALUES or cells.unit_of(cell))
+    values = "".join(cell for cell in found if kind(cell, units=True) in VALUES)
     return sum(map(values.count, "0123456789"))
 
 
@@ -109,32 +132,22 @@ def _spaces_separate(data: list[str], rival: str, first: str) -> bool:
     if 2 * sum(rival in line for line in data) <= len(data) or not _score(data, rival):
         return any(kind(cell) is Kind.NUMBER for row in rows for cell in row)
     if rival == "\t":
-        return all(kind(cell) is not Kind.TEXT for cell in rows[-1]) and _score(data[-1:], SPACE) > _score(
-            data[-1:], rival
-        )
+        return Kind.TEXT not in map(kind, rows[-1]) and _score(data[-1:], SPACE) > _score(data[-1:], rival)
     names = split_line(first, rival)
     if len(names) == len(split_line(data[-1], rival)) and all(kind(name) is Kind.TEXT for name in names):
         return False
     return 2 * sum(any(rival in cell and kind(cell) is not Kind.NUMBER for cell in row) for row in rows) < len(rows)
 
 
-def _could_be_one_column(lines: list[str]) -> bool:
-    data = [line.strip() for line in lines if re.match(r"\s*[-+]?\d", line)]
-    return any("," in line for line in data) and all(re.fullmatch(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?", x) for x in data)
-
-
-def _comma_or_none(lines: list[str]) -> str:
+def _comma_or_none(above: list[str], data: list[str]) -> str:
     """Settle whether lines such as ``12,5`` are two whole numbers, or one with a decimal comma."""
-    first = next(index for index, line in enumerate(lines) if re.match(r"\s*[-+]?\d", line))
-    pairs = [line.strip().partition(",") for line in lines if re.match(r"\s*[-+]?\d", line)]
-    if first and len(split_line(lines[first - 1], ",")) == 2:
+    if above:
+        return "," if len(split_line(above[-1], ",")) == 2 else ";"
+    if cells.is_series([int(line.partition(",")[0]) for line in data]):
         return ","
-    wholes = [int(whole) for whole, _, _ in pairs]
-    if not first and {(b > a) - (b < a) for a, b in pairwise(wholes)} in ({1}, {-1}):
-        return ","
-    if first or any(not comma or whole == "-0" or re.match(r"0\d|.*[eE]", rest) for whole, comma, rest in pairs):
+    if any(re.fullmatch(r"[^,]*|-0,.*|.*,0\d.*|.*[eE].*", line) for line in data):
         return ";"
     raise ValueError(
-        f"{lines[first].strip()!r} may be two whole numbers, or one with a decimal comma. "
+        f"{data[0]!r} may be two whole numbers, or one with a decimal comma. "
         "Pass --separator , for the first, or --decimal , for the second."
     )

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from shrinkwave.io.tables.cells import VALUES, Kind, kind, unit_of
+from shrinkwave.io.tables.cells import VALUES, Kind, kind
 
 Row: TypeAlias = Sequence[Any]
 
@@ -25,20 +25,20 @@ class Body:
     """
 
     columns: frozenset[int]
-    judge: Callable[[object], Kind]
+    units: bool
 
     @classmethod
     def of(cls, sample: Sequence[Row]) -> "Body":
         """Find them from rows taken throughout the file."""
-        plain, with_units = _votes(sample, kind), _votes(sample, _kind_with_unit)
-        judge, votes = (kind, plain) if _FEW * plain.total() > with_units.total() else (_kind_with_unit, with_units)
+        plain, with_units = _votes(sample, units=False), _votes(sample, units=True)
+        votes = plain if _FEW * plain.total() > with_units.total() else with_units
         if not votes:
             raise ValueError("It holds no rows of numbers. If it should, pass --separator, or --format.")
-        return cls(votes.most_common(1)[0][0], judge)
+        return cls(votes.most_common(1)[0][0], votes is with_units)
 
     def count(self, row: Row, *kinds: Kind) -> int:
         """How many of the row's cells in these columns are of one of the kinds."""
-        return sum(self.judge(row[index]) in kinds for index in self.columns if index < len(row))
+        return sum(kind(row[index], self.units) in kinds for index in self.columns if index < len(row))
 
     def is_full(self, row: Row) -> bool:
         """Whether the row has every value that the usual row has."""
@@ -86,11 +86,11 @@ def as_line(row: Row) -> str:
     return " ".join(str(cell).strip() for cell in row if not is_empty([cell]))
 
 
-def _votes(sample: Sequence[Row], judge: Callable[[object], Kind]) -> Counter[frozenset[int]]:
+def _votes(sample: Sequence[Row], units: bool) -> Counter[frozenset[int]]:
     """How much of the sample has its values in each set of columns."""
     votes: Counter[frozenset[int]] = Counter()
     for row in sample:
-        kinds = [judge(cell) for cell in row]
+        kinds = [kind(cell, units) for cell in row]
         filled = frozenset(index for index, found in enumerate(kinds) if found in VALUES)
         if filled and not (is_marked(row) and _is_prose(row)):
             # A setting such as "Gain,5" counts for little, since there may be more of those than rows of data.
@@ -101,7 +101,3 @@ def _votes(sample: Sequence[Row], judge: Callable[[object], Kind]) -> Counter[fr
 def _is_prose(row: Row) -> bool:
     """Whether a marked row has several words, and the mark is not that of a label such as ``#12``."""
     return sum(kind(cell) is Kind.TEXT for cell in row) > 1 and not re.fullmatch(r"#\d+", row[0])
-
-
-def _kind_with_unit(cell: object) -> Kind:
-    return Kind.NUMBER if kind(cell) is Kind.TEXT and unit_of(cell) else kind(cell)

@@ -13,7 +13,7 @@ from shrinkwave.io.options import ReadOptions
 from shrinkwave.io.tables import dialect
 from shrinkwave.io.tables.cells import MISSING, Kind, kind
 from shrinkwave.io.tables.columns import VERBATIM
-from shrinkwave.io.tables.lines import line_end
+from shrinkwave.io.tables.dialect import line_end
 from shrinkwave.io.tables.names import Header
 
 _PIECE = 1 << 22  # characters in a task: they stay in the cache, and a stray word slows only its own piece
@@ -28,6 +28,7 @@ class Parser:
     decimal: str
     width: int
     worded: frozenset[int]
+    padded: bool
     skips_blanks: bool
     options: ReadOptions
 
@@ -43,7 +44,15 @@ class Parser:
         # In a lone column an empty line is a missing sample, unless the file is double-spaced.
         lines = head.strip().splitlines()
         skips_blanks = width > 1 or (len(lines) > 3 and not any(lines[1::2]))
-        return cls(separator, decimal, width, frozenset(worded), skips_blanks, options)
+        return cls(
+            separator,
+            decimal,
+            width,
+            frozenset(worded),
+            f"{separator} " in head or "\n " in f"\n{head}",
+            skips_blanks,
+            options,
+        )
 
     def parse(self, text: str, start: int, stop: int) -> pd.DataFrame:
         """The cells of `text[start:stop]`, in columns numbered from 0."""
@@ -89,7 +98,7 @@ class Parser:
             dtype=dict.fromkeys(as_text, "str") or None,
             na_values=blanks or [*MISSING],
             keep_default_na=False,
-            skipinitialspace=" " in piece,
+            skipinitialspace=self.padded or '"' in piece,  # it costs a tenth of the time
             skip_blank_lines=self.skips_blanks,
             low_memory=False,
         )

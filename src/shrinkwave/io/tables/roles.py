@@ -10,6 +10,8 @@ import pandas as pd
 
 from shrinkwave._types import Array
 from shrinkwave.io.documents import Table
+from shrinkwave.io.options import find as find
+from shrinkwave.io.options import find_all as find_all
 from shrinkwave.io.tables import cells, dates, traits
 from shrinkwave.io.tables.axis import SURE_AXIS, axis_values, find_axis
 from shrinkwave.io.tables.names import without_unit, words_of
@@ -93,35 +95,14 @@ def along_rows(table: Table) -> dict[str, float]:
     x = find_axis(frame, readings, set(lead), spare=True)
     if x is None or traits.is_row_number(axis := axis_values(frame, x)) or len(np.unique(axis)) < len(axis):
         return places
-    down, along = (np.nanmean(np.abs(np.diff(traits.numbers(frame[list(places)]), axis=side))) for side in (0, 1))
+    down, along = (frame[list(places)].astype(float).diff(axis=side).abs().mean(axis=None) for side in (0, 1))
     return places if along < down / 2 else {}
 
 
-def find(frame: pd.DataFrame, wanted: str, option: str) -> str:
-    """A column by its name, with or without its unit and in any case, or by its position from 1."""
-    wanted = str(wanted)
-    if wanted in frame:
-        return wanted
-    alike = [name for name in frame if wanted.strip().lower() in (name.lower(), without_unit(name).lower())]
-    if len(alike) == 1:
-        return str(alike[0])
-    if wanted.strip().isdecimal() and 0 < int(wanted) <= frame.shape[1]:
-        return str(frame.columns[int(wanted) - 1])
-    listed = ", ".join(map(repr, frame.columns[:_LISTED])) + ", ..." * (frame.shape[1] > _LISTED)
-    raise ValueError(f"{option} {wanted!r} names no one column. There are: {listed}.")
-
-
-def find_all(frame: pd.DataFrame, wanted: Sequence[str], option: str) -> list[str]:
-    """The columns in the values of a repeated option. Commas separate names, unless they are part of one."""
-    whole = {spelling for name in frame for spelling in (name, without_unit(name))}
-    parts = [part for text in map(str, wanted) for part in ([text] if text in whole else text.split(","))]
-    return list(dict.fromkeys(find(frame, part, option) for part in parts))
-
-
 def _readings(frame: pd.DataFrame) -> dict[str, Array]:
-    """The columns of real numbers that have any, without their missing-value codes."""
-    real = {name: column for name, column in frame.items() if column.dtype.kind in "iuf" and column.count()}
-    return {name: traits.without_codes(traits.numbers(column).astype(float)) for name, column in real.items()}
+    return {
+        name: traits.readings(cells) for name, cells in frame.items() if cells.dtype.kind in "iuf" and cells.count()
+    }
 
 
 def _find_bars(readings: dict[str, Array], free: set[str]) -> dict[str, str | None]:
@@ -183,7 +164,7 @@ def _last_resort(frame: pd.DataFrame, reasons: dict[str, str]) -> list[str]:
 
 def _find_groups(frame: pd.DataFrame, passed: dict[str, str], axis: Array | None) -> str | None:
     """In a long table, the column that tells apart the recordings that share an axis."""
-    if axis is None or (traits.steps_of(axis) > 0).all() or (traits.steps_of(axis) < 0).all():
+    if axis is None or cells.is_series(axis[np.isfinite(axis)]):
         return None
     for name, reason in passed.items():
         if reason in ("text", "flags or labels", "counts or codes") and 1 < frame[name].nunique() <= len(frame) / 4:

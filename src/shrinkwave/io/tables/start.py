@@ -1,29 +1,79 @@
-"""Where the data start, below titles, settings and names."""
+"""Where the data start, below titles, settings and names, and where they stop."""
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from shrinkwave.io.tables.cells import VALUES, Kind, kind, number
-from shrinkwave.io.tables.layout import Body, Row, is_empty
+from shrinkwave.io.options import ReadOptions
+from shrinkwave.io.tables import dialect
+from shrinkwave.io.tables.cells import VALUES, Kind, is_series, kind, number
+from shrinkwave.io.tables.layout import Body, Row, as_line, is_empty
+from shrinkwave.io.tables.names import Header, find_header
 
 _RUN = 5  # rows without a heading that show that the data have begun; fewer would take numeric settings for data
 _NEAR = 2  # ranges of the first few values within which another is like them: less would miss ordinary noise
 _WIDE = 8  # ordered numbers in a first row that show it to be an axis; fewer happen by chance
 
 
-def rows_above(body: Body, rows: Iterable[Row], header: bool | None) -> list[Row]:
-    """The rows above the data. No more of `rows` is read than it takes to find them."""
+def top(text: str, separator: str, body: Body, options: ReadOptions) -> tuple[Header, int]:
+    """The header of a text that may be huge, and where its data start."""
+    starts = [0, 0]
+
+    def lines() -> Iterator[str]:
+        for line in re.finditer(r".*\n|.+", text):
+            starts[-1] = line.end()
+            yield line[0]
+
+    def rows() -> Iterator[Row]:
+        for row in dialect.split(lines(), separator):  # a quoted cell may take several lines
+            starts.append(starts[-1])
+            yield row
+
+    count, first = first_row(body, rows(), options.header)
+    above = [dialect.split_names(text[a:b], separator, len(first)) for a, b in pairwise(starts[: count + 1])]
+    header = find_header([*above], first, body, separator == dialect.SPACE)
+    halved = above and 2 < 2 * len(above[-1]) == len(first) and {*map(kind, above[-1])} == {Kind.TEXT}
+    if halved and separator == "," and not (header.names or options.separator) and all(map(_is_whole, first)):
+        raise ValueError(
+            f"{','.join(first)!r} has twice as many cells as the header, so its commas may also mark decimals. "
+            "Save it with semicolons between the cells, or pass --separator , if each is a whole number."
+        )
+    return header, starts[count]
+
+
+def bottom(text: str, start: int, separator: str, body: Body) -> tuple[list[str], int]:
+    """The lines below the data, and where the data stop."""
+    footer, stop = list[str](), len(text)
+    while (begin := text.rfind("\n", start, stop)) >= 0:
+        line = text[begin + 1 : stop].strip("\r\x1a")
+        row = dialect.split_line(line, separator)
+        if line.count('"') % 2 or line == '""' or not body.is_footer(row):
+            break
+        if not is_empty(row):
+            footer.insert(0, as_line(row))
+        stop = begin
+    return footer, stop
+
+
+def count_above(text: str, start: int, row: Row) -> int:
+    """The number of lines above a row of words, which stands after `start`."""
+    words = r"\W*".join(map(re.escape, as_line(row).split()))
+    found = re.compile(rf"^[^\w\n]*{words}", re.MULTILINE).search(text, start)
+    return text.count("\n", 0, found.start() if found else start)
+
+
+def first_row(body: Body, rows: Iterable[Row], header: bool | None) -> tuple[int, Row]:
+    """The number of rows above the data, and the longest of the first rows of data. No more of `rows` is read."""
     seen, start = _first_run(body, rows)
     start = _first_data_row(body, seen, start)
-    if header is False and start and body.count(seen[start - 1], *VALUES):
-        return seen[: start - 1]
     above = seen[start - 1] if start else []
     named = 2 * len(above) > len(body.columns) and not is_empty(above) and not body.is_comment(above)
-    if not named and (header or (header is None and _is_numeric_header(body, seen[start:]))):
+    if header is False:
+        start -= bool(body.count(above, *VALUES))
+    elif not named and (header or _is_numeric_header(body, seen[start:])):
         start += 1
-    return seen[:start]
+    return start, max(seen[start:], key=len, default=[])
 
 
 def _first_run(body: Body, rows: Iterable[Row]) -> tuple[list[Row], int]:
@@ -111,7 +161,7 @@ def _is_numeric_header(body: Body, rows: list[Row]) -> bool:
         if kind(rows[1][0]) is not Kind.NUMBER or axis in (sorted(axis), sorted(axis, reverse=True)):
             return True
     places = [value for value in first[1:] if not math.isnan(value)]
-    return len(places) >= _WIDE - 1 and _is_ordered(places) and not any(_is_ordered(row[1:]) for row in others)
+    return len(places) >= _WIDE - 1 and is_series(places) and not any(is_series(row[1:]) for row in others)
 
 
 def _value(row: Row, index: int) -> float:
@@ -121,7 +171,3 @@ def _value(row: Row, index: int) -> float:
 
 def _is_whole(cell: object) -> bool:
     return str(cell).strip().lstrip("-").isdecimal()
-
-
-def _is_ordered(values: list[float]) -> bool:
-    return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))

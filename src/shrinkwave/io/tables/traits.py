@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shrinkwave._types import Array
+from shrinkwave.io.storage import Codes, without_missing
 from shrinkwave.repair.positions import in_sweeps
 
 _RARE = 0.03  # of the steps: a clock's glitches and a sweep's restarts, and fewer than any noisy signal has
@@ -15,31 +16,31 @@ _APART = 5  # mean steps between readings, by which a code lies outside their ra
 _CODE = re.compile(r"-?(?:[67]?9\.?9[9.]*(?:25)?|888+|3276[78]|65535|2\.147\d+e\+09|[139][.\d]*e\+[23]\d)|-9")
 
 
-def numbers(cells: pd.Series | pd.DataFrame) -> Array:
-    """Numeric columns as floats, with NaN for their blanks. Single precision and complex numbers stay as they are."""
-    kept = set(np.ravel(cells.dtypes)) <= {np.dtype(code) for code in "fFD"}
-    return np.asarray(cells.to_numpy(None if kept else float, na_value=np.nan))
-
-
-def without_codes(values: Array, repeats: float = 3) -> Array:
-    """NaN in place of the codes for a missing reading, which lie apart from the readings, however common they are.
+def find_codes(values: Array, repeats: float = 3) -> Codes:
+    """The codes for a missing reading, which lie apart from the readings, however common they are.
 
     A number that is not spelled like a code must occur `repeats` times.
     """
     levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     codes = [level for level in {*levels[:3], *levels[-3:]} if _CODE.fullmatch(f"{level:.7g}")]
-    readings = values[np.isfinite(values) & ~np.isin(values, codes)]
-    if len(readings) < 2 or values.dtype.kind == "c":
-        return values
-    margin = _APART * np.abs(np.diff(readings)).mean()
-    codes = [code for code in codes if not readings.min() - margin <= code <= readings.max() + margin]
+    others = values[np.isfinite(values) & ~np.isin(values, codes)]
+    if len(others) < 2 or values.dtype.kind == "c":
+        return ()
+    margin = _APART * np.abs(np.diff(others)).mean()
+    codes = [code for code in codes if not others.min() - margin <= code <= others.max() + margin]
     if counts.max() > _FEW * np.sort(counts)[-2:][0] and _CODE.fullmatch(f"{levels[counts.argmax()]:.7g}"):
         codes.append(levels[counts.argmax()])  # among the readings, but far commoner than any of them
     levels, counts = levels[~np.isin(levels, codes)], counts[~np.isin(levels, codes)]
     for ends, count in ((levels, counts[0]), (levels[::-1], counts[-1])):  # any number, if it repeats and is far off
         if count >= repeats and len(ends) > _APART and 2 * abs(ends[1] - ends[0]) > abs(ends[-1] - ends[1]):
             codes.append(ends[0])
-    return np.where(np.isin(values, codes), np.nan, values) if codes else values
+    return tuple(sorted(codes))
+
+
+def readings(column: pd.Series, repeats: float = 3) -> Array:
+    """A column of real numbers, with NaN for its blanks and its codes."""
+    values = column.to_numpy(float, na_value=np.nan)
+    return np.asarray(without_missing(values, find_codes(values, repeats)))
 
 
 def circle(values: Array) -> tuple[float, float] | None:
@@ -74,9 +75,7 @@ def is_one_way(values: Array, glitches: float = _RARE) -> bool:
 def is_even(values: Array) -> bool:
     """Whether nearly all steps have one size and most keep their direction, as in a ramp, a sawtooth or a triangle."""
     steps = np.abs(steps_of(values))
-    if len(steps) < 3 or not is_ordered(values):
-        return False
-    usual = np.median(steps)
+    usual = np.median(steps) if len(steps) > 2 and is_ordered(values) else 0
     return bool(usual > 0 and np.mean(np.abs(steps - usual) <= _EVEN * usual) > 0.8)
 
 
@@ -125,9 +124,7 @@ def is_shuffled(values: Array) -> bool:
 def is_scattered(values: Array) -> bool:
     """Whether the values are shuffled, and spread more evenly than noise is: uniform ones have a kurtosis of 1.8."""
     lowest = min(2.1, 3 - 6 / len(values) ** 0.5)  # that of Gaussian noise, in all but 1 sample of 100
-    return is_shuffled(values) and bool(
-        np.nanmean((values - np.nanmean(values)) ** 4) < lowest * np.nanvar(values) ** 2
-    )
+    return is_shuffled(values) and bool(pd.Series(values / np.nanstd(values)).kurt() + 3 < lowest)
 
 
 def _flickers(values: Array) -> bool:
