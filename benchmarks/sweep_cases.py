@@ -9,6 +9,7 @@ import dask.array as da
 import matplotlib
 import numpy as np
 import pandas as pd
+import polars as pl
 import pywt
 import xarray as xr
 from scipy import fft, signal, sparse
@@ -128,6 +129,8 @@ def noise():
     kinds = {
         "correlated": lambda x, z: x + 0.1 * signal.lfilter([1], [1, -0.7], z),
         "poisson": lambda x, z: np.random.default_rng(0).poisson(20 * (x + 2.1)),
+        "speckle": lambda x, z: (x + 2.1) * (1 + 0.2 * z),
+        "rician": lambda x, z: np.hypot(np.maximum(x, 0) + 0.3 * z, 0.3 * z[::-1]),
         "varying": lambda x, z: x + z * np.linspace(0.1, 1, z.shape[-1]),
         "quantized": lambda x, z: np.round(2 * x + 0.2 * z),
         "missing": lambda x, z: np.where(z[::-1] > 2, np.nan, x + 0.3 * z),
@@ -137,7 +140,50 @@ def noise():
         for name, spoil in kinds.items():
             yield f"{name}, {axes}-D", on(lambda n, f=spoil, d=axes: f(clean(n, d), white(n, d)), denoiser("fast"))
         yield f"error bars, {axes}-D", on(partial(noisy, axes=axes), lambda y: sw.denoise(y, "fast", noise=1 + abs(y)))
+    yield (
+        "relative bars",
+        on(noisy, lambda y: sw.denoise(y, "fast", noise=sw.noise.RelativeBars(0.3 + white(len(y))[::-1] ** 2 / 9))),
+    )
+    yield "hum", on(lambda n: noisy(n) + np.sin(0.1 * np.pi * np.arange(n)), denoiser("fast", x=0.001, hum=50))
     yield "from a recording", on(white, sw.noise.NoiseModel.from_recording)
+
+
+def spectra(size, length=750):
+    """Mixtures of three spectra."""
+    pure = clean(3 * length).reshape(3, length)
+    return white(size // length * 3).reshape(-1, 3) @ pure + 0.3 * white(size // length * length).reshape(-1, length)
+
+
+def times(size):
+    return np.cumsum(np.random.default_rng(1).exponential(size=size))
+
+
+@group
+def layouts():
+    for method in ("auto", "fast"):
+        yield f"{method}, spectra, undeclared", on(spectra, denoiser(method), denoiser(method, axes=1))
+        yield f"{method}, spectra, joint", on(spectra, denoiser(method, channel_axis=0), denoiser(method, axes=1))
+        yield f"{method}, 12 leads", on(lambda n: spectra(n, n // 12), denoiser(method), denoiser(method, axes=1))
+        image = partial(noisy, axes=2)
+        yield f"{method}, picture, undeclared", on(image, denoiser(method), denoiser(method, axes=(0, 1)))
+        yield (
+            f"{method}, uneven times",
+            on(lambda n: (noisy(n), times(n)), lambda d, m=method: sw.denoise(d[0], m, x=d[1])),
+        )
+        yield f"{method}, 70% blank", on(lambda n: np.where(white(n)[::-1] > -0.5, np.nan, noisy(n)), denoiser(method))
+    yield "even times", on(noisy, lambda y: sw.denoise(y, "fast", x=np.arange(len(y)) / 8), denoiser("fast"))
+    yield "cube", on(lambda n: noisy(n // 30, 2)[..., None] * clean(30) + white(30), denoiser("fast", channel_axis=2))
+    yield "singular values", on(spectra, denoiser(sw.SingularValueShrinkage()))
+
+
+@group
+def measurements():
+    for axes in (1, 2):
+        data = partial(noisy, axes=axes)
+        yield f"standard error, {axes}-D", on(data, lambda y: sw.fit(y, "fast").standard_error, denoiser("fast"))
+        yield f"total, {axes}-D", on(lambda n, data=data: sw.fit(data(n), "fast"), lambda fit: fit.total(fit.data > 1))
+    yield "derivative", on(noisy, lambda y: sw.fit(y, "fast").derivative(1), denoiser("fast"))
+    yield "at", on(lambda n: (sw.fit(noisy(n), "fast"), np.arange(n - 1) + 0.4), lambda d: d[0].at(d[1]))
 
 
 @group
@@ -178,6 +224,21 @@ def regressions():
         estimators = regression.SparseRegressorCV(alpha_min_ratio=0.01), linear_model.LassoCV(eps=0.01, cv=10, tol=1e-6)
         yield f"cross-validated, {shape}", on(data, *(lambda d, each=each: each.fit(*d) for each in estimators))
 
+    outcomes = {
+        "binomial": lambda y: y > 0,
+        "poisson": lambda y: np.floor(np.exp(y / 3)),
+        "multinomial": lambda y: np.digitize(y, [-1, 1]),
+        "cox": lambda y: np.column_stack([np.exp(-y), np.arange(len(y)) % 4 > 0]),
+    }
+    for shape, data in shapes.items():
+        for family, outcome in outcomes.items():
+            yield (
+                f"{family}, {shape}",
+                on(data, lambda d, f=family, g=outcome: regression.path(d[0], g(d[1]), family=f)),
+            )
+        yield f"groups, {shape}", on(data, lambda d: regression.path(*d, column_groups=np.arange(d[0].shape[1]) // 5))
+        yield f"stability, {shape}", on(data, lambda d: regression.stability_selection(*d))
+
     def thin(size):
         X = sparse.random_array((size // 30, 3000), density=0.01, format="csc", rng=0)
         return X, X[:, :50].sum(axis=1) + 0.3 * white(size // 30)
@@ -206,6 +267,7 @@ def interfaces():
     yield "masked array", on(lambda n: np.ma.masked_array(noisy(n)), fast)
     yield "Series", on(lambda n: pd.Series(noisy(n)), fast)
     yield "DataFrame", on(lambda n: pd.DataFrame(noisy(n // 6 * 6).reshape(6, -1).T), fast)
+    yield "polars", on(lambda n: pl.DataFrame(noisy(n // 6 * 6).reshape(6, -1).T), fast)
     yield "dask, signal", on(lambda n: da.from_array(noisy(n), n // 3), lambda y: fast(y).compute())
     yield "command, CSV", on(lambda n: saved(sw.io.Table(table(n)), "in.csv"), denoise_file)
     yield "NumPy, image", on(image, fast)

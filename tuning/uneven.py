@@ -19,8 +19,8 @@ from shrinkwave.engine import incomplete
 from shrinkwave.repair import positions
 
 TRIED = {
-    (incomplete, "ROUNDS"): (1, 8, 12, 18),
-    (incomplete, "FIRST_LEVEL"): (1.1, 1.5, 2.2),
+    (incomplete, "ROUNDS"): (1, 5, 8, 12),
+    (incomplete, "FIRST_LEVEL"): (1.1, 1.5, 2.2, 3.0),
     (incomplete, "DENSITY_POWER"): (0.15, 0.25, 0.35),
     (incomplete, "MOMENTUM"): (0.0, 0.5, 0.8),
     (incomplete, "LINEAR_SHARE"): (0.0, 0.1, 0.2, 0.3),

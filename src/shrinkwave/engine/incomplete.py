@@ -21,8 +21,8 @@ from shrinkwave.repair.gaps import interpolate, whittaker
 from shrinkwave.repair.positions import Grid, Stretch
 
 # See tuning/uneven.py.
-ROUNDS = 12  # if nearly all cells are empty
-FIRST_LEVEL = 1.5  # in the first round, over that of the last
+ROUNDS = 8  # if nearly all cells are empty
+FIRST_LEVEL = 2.2  # in the first round, over that of the last
 DENSITY_POWER = 0.25  # the level falls with the share of cells that have a sample, to this power
 MOMENTUM = 0.5
 LINEAR_SHARE = 0.2  # of the linear smoother in the result, if nearly all cells are empty
@@ -88,9 +88,8 @@ def _inpaint(method: Method, stack: Array, noise: NoiseField, explain: bool, dat
         guess = estimate + MOMENTUM * (estimate - previous) if 0 < left < rounds - 2 else estimate
         filled = np.where(holes, guess, data(guess))
         factor = density**DENSITY_POWER * FIRST_LEVEL ** (left / ROUNDS)
-        last = left < (2 if rounds > 3 else 1)
         field = replace(noise, level=noise.level * factor)
-        outcome = apply_where_noisy(method if last else quicker(method), filled, field, explain and not left)
+        outcome = apply_where_noisy(quicker(method) if left else method, filled, field, explain and not left)
         previous, estimate = estimate, outcome.estimate
     if smoothed:
         estimate += LINEAR_SHARE * (1 - density) * (start - estimate) * (noise.level > 0)

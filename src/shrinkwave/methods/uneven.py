@@ -10,6 +10,7 @@ _SPREAD = 3.0  # the most variance that a sample keeps, over its neighbours' har
 _NEIGHBOURS = np.array([1, 4, 6, 4, 1]) / 16
 _SIGNIFICANT = 4.5  # a sample that stands out by more of its own standard deviations is signal, such as a star
 _ROUNDS = 3  # each costs a call of the denoiser
+_SHARE_OF_A_ROUND = 0.01  # if less of the data than this is replaced, the local mean is good enough
 
 
 def even_out(values: Array, variance: Array, denoise: Callable[[Array, Array], Array]) -> tuple[Array, Array]:
@@ -30,7 +31,7 @@ def even_out(values: Array, variance: Array, denoise: Callable[[Array, Array], A
         return drawn
 
     drawn = drawn_towards(local * _local_mean(values / variance))
-    for _ in range(_ROUNDS):
+    for _ in range(min(_ROUNDS, int(np.mean(1 - even / variance) / _SHARE_OF_A_ROUND))):
         drawn = drawn_towards(denoise(drawn, even))
     return drawn, even
 
