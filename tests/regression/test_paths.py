@@ -220,7 +220,7 @@ def test_a_path_loads_no_library_that_it_does_not_use():
 def test_a_large_gram_matrix_is_right(rng, order):
     values, centre, roots = np.asarray(rng.standard_normal((7001, 101)), order=order), rng.random(101), rng.random(7001)
     centred = roots[:, None] * (values - centre)
-    np.testing.assert_allclose(scatter.scatter(values, centre, roots), centred.T @ centred, atol=1e-9)
+    np.testing.assert_allclose(scatter.scatter(values, roots, centre), centred.T @ centred, atol=1e-9)
 
 
 @pytest.mark.parametrize("rule", ["soft", "mcp", "scad", "garrote"])

@@ -55,13 +55,21 @@ class Datafit:
         whole: Array = link + table[:, p:] if self.width > p else link
         return whole
 
-    def gradients(self, residuals: Array) -> Array:
-        """Minus the loss's derivatives by the coefficients, for each of a stack of its residuals."""
-        rows = residuals.reshape(-1, residuals.shape[-1])
-        products = self.design.correlate(self.design.level(rows * self.unweighting))
+    def gradients(self, residuals: Array, floors: Array | None = None) -> Array:
+        """Minus the loss's derivatives by the coefficients, for each of a stack of its residuals.
+
+        With `floors`, a derivative that is surely smaller than its floor may be approximate.
+        """
+        design, rows = self.design, residuals.reshape(-1, residuals.shape[-1])
+        if floors is None or self.basis is not None:
+            products = design.correlate(design.level(rows * self.unweighting))
+        else:
+            products = design.correlate_above(
+                residuals * self.unweighting, floors.reshape(-1, self.width)[:, : design.p]
+            )
         if self.basis is not None:
             products = products @ self.basis
-        if self.width > self.design.p:
+        if self.width > design.p:
             products = np.hstack([products, rows.sum(axis=1, keepdims=True)])
         return products.reshape(len(residuals), self.size)
 

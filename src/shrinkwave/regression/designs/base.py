@@ -17,6 +17,9 @@ _NEVER_WHOLE = 4096  # columns: beyond this, products of columns that never ente
 _SMALL_GRAM = 1024  # columns whose Gram matrix is small whatever the size of X
 _SMALL_COPY = 1 << 22  # elements that are few whatever the size of X
 _CHEAP = 1 << 24  # multiplications that take no longer than choosing a working set
+_LONG_RUN = 4  # residuals: fewer are quicker to multiply than to bound
+_QUICK_CHECK = 1 << 21  # multiplications that take no longer than bounding them
+_MOSTLY_UNSURE = 0.25  # the share of the columns from which a product with all is quicker than copying them out
 _MARGIN = 5.0  # over the rounding at which a solver stops, for a gradient that is found another way
 
 
@@ -104,8 +107,29 @@ class Design(ABC):
 
     def level(self, residuals: Array) -> Array:
         """These rows without the part that an intercept explains. `correlate` would magnify even its rounding."""
-        levelled: Array = residuals - (self.centred * (residuals @ self.roots))[..., None] * self.roots
+        levelled: Array = (self.centred * -(residuals @ self.roots))[..., None] * self.roots
+        levelled += residuals
         return levelled
+
+    def correlate_above(self, residuals: Array, floors: Array) -> Array:
+        """`correlate` for residuals of shape (steps, predictors, rows) along a path, exact where it may reach `floors`.
+
+        The first, middle and last steps nearly span the rest, and what they miss of a residual bounds the error of
+        its products, since no column is longer than 1.
+        """
+        steps, rows = len(residuals), residuals.reshape(-1, self.rows)
+        if steps < _LONG_RUN or self.X.size * steps < _QUICK_CHECK:
+            return self.correlate(self.level(rows))
+        runs, anchors = residuals.swapaxes(0, 1), [0, steps // 2, -1]
+        mix, errors = _interpolation(runs @ runs.mT, anchors)
+        known = self.correlate(self.level(runs[:, anchors].reshape(-1, self.rows))).reshape(len(runs), -1, self.p)
+        products, errors = (mix @ known).swapaxes(0, 1).reshape(-1, self.p), errors.T.reshape(-1, 1)
+        unsure = np.flatnonzero((abs(products) + errors > floors).any(axis=0))
+        if len(unsure) > _MOSTLY_UNSURE * self.p:
+            return self.correlate(self.level(rows))
+        if len(unsure):
+            products[:, unsure] = self._correlate_with(unsure, self.level(rows))
+        return products
 
     def reweighted(self, weights: Array) -> Self:
         """The same data under other weights, such as a fold's."""
@@ -121,6 +145,10 @@ class Design(ABC):
     @abstractmethod
     def correlate(self, residuals: Array) -> Array:
         """`residuals @ Z`, for rows that are level."""
+
+    @abstractmethod
+    def _correlate_with(self, columns: Array, residuals: Array) -> Array:
+        """`correlate` for these columns alone."""
 
     @abstractmethod
     def predict(self, columns: Array, coefs: Array) -> Array:
@@ -145,6 +173,15 @@ class Design(ABC):
     @abstractmethod
     def cache(self) -> ColumnCache:
         """An empty cache for this design's columns."""
+
+
+def _interpolation(overlaps: Array, anchors: list[int]) -> tuple[Array, Array]:
+    """From vectors' products: the mix of the anchors that is nearest to each, and a bound on how far off it is."""
+    rounding = 1e-13 * overlaps.max() + 1e-300
+    mix = np.linalg.solve(overlaps[:, anchors][..., anchors] + rounding * np.eye(len(anchors)), overlaps[:, anchors]).mT
+    identity = np.eye(overlaps.shape[-1])
+    missed = identity - mix @ identity[anchors]
+    return mix, np.sqrt(abs(np.vecdot(missed @ overlaps, missed)) + rounding * np.vecdot(missed, missed))
 
 
 def reciprocal(values: Array) -> Array:

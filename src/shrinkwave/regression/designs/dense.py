@@ -1,10 +1,12 @@
 """A dense design. X is read where it lies, and standardised a piece at a time."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from shrinkwave._arrays import read_only
 from shrinkwave._native import threads
+from shrinkwave._native.compile import inlined, kernel
 from shrinkwave._types import Array
 from shrinkwave.regression.designs.base import ColumnCache, Design, Packed, reciprocal
 from shrinkwave.regression.designs.moments import condition
@@ -12,6 +14,7 @@ from shrinkwave.regression.designs.scatter import scatter
 
 _PIECE = 1 << 19  # elements standardised at once: more suits BLAS, and fewer suit the cache
 _TASK = 1 << 20  # elements of one thread's share of a product
+_SMALL = 1 << 17  # elements that are not worth compiling a kernel for
 _FEW_ROWS = 4  # that are quicker to multiply by a matrix one at a time
 _MANY_COLUMNS = 0.1  # the share from which a product with all of X is quicker than copying them out
 _LEAST_SPREAD = 0.03  # a fold's share of a column's deviation, below which subtraction loses too many digits
@@ -27,14 +30,22 @@ class DenseDesign(Design):
         self._cancellation = float(abs(self._centre * self._gain).max())
 
     def correlate(self, residuals: Array) -> Array:
-        weighted, products = residuals * self.roots, np.empty((len(residuals), self.p))
+        weighted, products = np.multiply(residuals, self.roots, order="C"), np.empty((len(residuals), self.p))
+        by_kernel = self._values.flags.f_contiguous and len(residuals) > 1 and self.X.size > _SMALL
 
         def multiply(span: tuple[int, int]) -> None:
             part = slice(*span)
-            np.multiply(_times(weighted, self._values[:, part]), self._gain[part], out=products[:, part])
+            if by_kernel:
+                _fill_products(weighted, read_only(self._values.T), *span, products)
+            else:
+                products[:, part] = _times(weighted, self._values[:, part])
+            products[:, part] *= self._gain[part]
 
         threads.run(multiply, threads.spans(self.p, max(128, _TASK // (self.rows * min(len(residuals), 2)))))
         return products
+
+    def _correlate_with(self, columns: Array, residuals: Array) -> Array:
+        return _products(residuals, self.take(columns))
 
     def predict(self, columns: Array, coefs: Array) -> Array:
         if len(coefs) <= _FEW_ROWS and len(columns) > self.p * _MANY_COLUMNS:
@@ -94,7 +105,7 @@ class DenseDesign(Design):
         return gram
 
     def _scatter(self, values: Array, roots: Array) -> Array:
-        total = scatter(values, self._centre, roots)
+        total = scatter(values, roots, self._centre)
         total *= self._gain
         total *= self._gain[:, None]
         return total
@@ -125,3 +136,25 @@ def _products(left: Array, right: Array) -> Array:
     """`left @ right.T`, shared among threads."""
     spans = threads.spans(len(right), max(128, 32 * _TASK // max(1, left.size)))
     return np.hstack(threads.run(lambda span: left @ right[slice(*span)].T, spans))
+
+
+@inlined
+def _plus(sums: Any, factor: float, three: Any) -> tuple[float, float, float]:
+    return sums[0] + factor * three[0], sums[1] + factor * three[1], sums[2] + factor * three[2]
+
+
+@kernel
+def _fill_products(left: Array, right: Array, start: int, stop: int, out: Array) -> None:
+    """`left @ right.T` from row `start` to `stop` of `right`, three by four at a time, without BLAS's repacking."""
+    for j in range(start, stop, 4):
+        p, q, r, s = j, min(j + 1, stop - 1), min(j + 2, stop - 1), min(j + 3, stop - 1)
+        w, x, y, z = right[p], right[q], right[r], right[s]
+        for k in range(0, len(left), 3):
+            rows = k, min(k + 1, len(left) - 1), min(k + 2, len(left) - 1)
+            first, second, third = left[rows[0]], left[rows[1]], left[rows[2]]
+            a = b = c = d = (0.0, 0.0, 0.0)
+            for i in range(w.size):
+                three = first[i], second[i], third[i]
+                a, b, c, d = _plus(a, w[i], three), _plus(b, x[i], three), _plus(c, y[i], three), _plus(d, z[i], three)
+            for place, row in enumerate(rows):
+                out[row, p], out[row, q], out[row, r], out[row, s] = a[place], b[place], c[place], d[place]

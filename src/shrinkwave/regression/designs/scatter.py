@@ -15,21 +15,22 @@ _WIDTH = 3 * _LANES  # of a panel: `_LANES` such rows of sums fill three quarter
 _HEIGHT = 160  # rows of a panel: more repays the loading of the sums, and fewer stay in the first cache
 _TASK = 1 << 19  # elements: enough to pay for a thread
 _CALL = 1 << 34  # multiplications in one call, so that Ctrl-C is felt
-_SMALL = 1 << 26  # multiplications that are not worth compiling a kernel for
+_SMALL = 1 << 21  # multiplications that are not worth compiling a kernel for
 
 
-def scatter(values: Array, centre: Array, roots: Array) -> Array:
+def scatter(values: Array, roots: Array, centre: Array | None = None) -> Array:
     """`C.T @ C` for `C = roots[:, None] * (values - centre)`, which is never formed whole."""
     n, p = values.shape
+    centre = np.zeros(p) if centre is None else centre
     square = _by_kernel if n * p * p > _SMALL else _by_blas
-    spans = threads.spans(n, max(min(5 * p, n - n // 2), _TASK // p))
-    total, *others = threads.run(lambda span: square(values, centre, roots, *span), spans)
+    spans = threads.spans(n, max(min(5 * p, n - n // 2), _TASK // max(p, 1)))
+    total, *others = threads.run(lambda span: square(values, roots, centre, *span), spans)
     for other in others:
         total += other
-    return np.where(np.tri(p, dtype=bool), total, total.T)
+    return np.ascontiguousarray(total)
 
 
-def _by_blas(values: Array, centre: Array, roots: Array, start: int, stop: int) -> Array:
+def _by_blas(values: Array, roots: Array, centre: Array, start: int, stop: int) -> Array:
     sums = np.full((len(centre), len(centre)), 0.0)
     for rows in _calls(start, stop, len(centre)):
         piece = values[slice(*rows)] - centre
@@ -38,20 +39,20 @@ def _by_blas(values: Array, centre: Array, roots: Array, start: int, stop: int) 
     return sums
 
 
-def _by_kernel(values: Array, centre: Array, roots: Array, start: int, stop: int) -> Array:
-    """The lower triangle. Centring while packing saves the copy that BLAS would be given, and then pack again."""
+def _by_kernel(values: Array, roots: Array, centre: Array, start: int, stop: int) -> Array:
+    """Centring while packing saves the copy that BLAS would be given, and then pack again."""
     p = len(centre)
     side = -(-p // _WIDTH) * _WIDTH
     memory = empty(side * (side + _HEIGHT), np.dtype(float))
     memory.fill(0.0)  # np.zeros would leave pages to be read and then copied, which stalls the other threads
     sums, panels = memory[: side * side].reshape(side, side), memory[side * side :].reshape(-1, _HEIGHT * _WIDTH)
     for rows in _calls(start, stop, p):
-        _add_scatter(read_only(values), centre, roots, *rows, panels, sums)
+        _add_scatter(read_only(values), roots, centre, *rows, panels, sums)
     return sums[:p, :p]
 
 
 def _calls(start: int, stop: int, p: int) -> list[tuple[int, int]]:
-    return [(start + low, start + high) for low, high in threads.spans(stop - start, _CALL // p**2)]
+    return [(start + low, start + high) for low, high in threads.spans(stop - start, _CALL // max(p, 1) ** 2)]
 
 
 @inlined
@@ -83,16 +84,22 @@ def _add_block(left: Any, right: Any, height: int, sums: Any, side: int) -> None
 
 
 @kernel
-def _add_scatter(values: Array, centre: Array, roots: Array, start: int, stop: int, panels: Array, sums: Array) -> None:
+def _add_scatter(values: Array, roots: Array, centre: Array, start: int, stop: int, panels: Array, sums: Array) -> None:
     p, side = centre.size, len(sums)
     for top in range(start, stop, _HEIGHT):
         height = min(_HEIGHT, stop - top)
-        for j in range(p):
-            out = advance(pointer(panels), j // _WIDTH * _WIDTH * _HEIGHT + j % _WIDTH)
+        for first in range(0, p, _WIDTH):
+            panel = advance(pointer(panels), first * _HEIGHT)
             for k in range(height):
-                out[k * _WIDTH] = (values[unsigned(top + k), j] - centre[j]) * roots[unsigned(top + k)]
+                row, root = unsigned(top + k), roots[unsigned(top + k)]
+                for j in range(min(_WIDTH, p - first)):
+                    column = unsigned(first + j)
+                    panel[k * _WIDTH + j] = (values[row, column] - centre[column]) * root
         for j in range(0, p, _WIDTH):
             for i in range(j, p, _LANES):
                 left = advance(pointer(panels), i // _WIDTH * _WIDTH * _HEIGHT + i % _WIDTH)
                 right, corner = advance(pointer(panels), j * _HEIGHT), advance(pointer(sums), i * side + j)
                 _add_block(left, right, height, corner, side)
+    for i in range(p):
+        for j in range(i):
+            sums[j, i] = sums[i, j]

@@ -24,7 +24,8 @@ class SparseDesign(Design):
 
     def _standardise(self) -> None:
         X, moments = self.X, np.zeros((4, self.p))
-        _find_moments(*map(read_only, (X.data, X.indices, X.indptr)), self.weights, self.n, self.centred, moments)
+        rows, starts = read_only(X.indices), read_only(X.indptr)
+        _find_moments(read_only(X.data), rows, starts, self.weights, self.n, self.centred, moments)
         (unit, origin, mean, deviation), values = moments, X.data
         self.mean, self.scale = (mean + origin) * unit, deviation * unit
         extreme = max(values.max(initial=0), -values.min(initial=0), 1 / unit.min()) > SAFE_SIZE
@@ -34,7 +35,7 @@ class SparseDesign(Design):
         else:
             mean, deviation = self.mean, self.scale
         self._columns = sparse.csr_array((values, X.indices, X.indptr), shape=X.shape[::-1])
-        self._arrays = read_only(values), read_only(X.indices), read_only(X.indptr)
+        self._arrays = read_only(values), rows, starts
         self._gain = reciprocal(deviation)
         self._offsets = mean * self._gain
         self._cancellation = float(np.square(self._offsets).max())
@@ -43,6 +44,10 @@ class SparseDesign(Design):
         weighted, products = np.multiply(residuals, self.roots, order="C"), np.empty((len(residuals), self.p))
         spans = threads.spans(self.p, self.p * _TASK // (self.X.nnz + 1))
         threads.run(lambda span: _correlate(*self._arrays, self._gain, weighted, *span, products), spans)
+        return products
+
+    def _correlate_with(self, columns: Array, residuals: Array) -> Array:
+        products: Array = residuals @ self._scaled(columns).T
         return products
 
     def predict(self, columns: Array, coefs: Array) -> Array:

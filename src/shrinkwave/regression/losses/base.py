@@ -6,14 +6,12 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.regression.checks import checked_labels, checked_vector
+from shrinkwave.regression.designs.scatter import scatter
 
 SATURATED = 1e-3
 """The share of the null deviance below which a model only reproduces its data, as in glmnet."""
-
-_PIECE = 1 << 18  # elements that are weighted at once for a Hessian
 
 
 class Loss(ABC):
@@ -64,10 +62,7 @@ class Loss(ABC):
         """The second derivatives by the coefficients of `columns`, of which `parts[k]` belong to predictor k."""
         hessian = np.zeros((len(columns), len(columns)))
         for part, curvature in zip(parts, self.curvature(link), strict=True):
-            roots = np.sqrt(curvature + damping * self.weights)
-            for span in threads.spans(len(roots), max(512, _PIECE // (part.stop - part.start + 1))):
-                piece = columns[part, slice(*span)] * roots[slice(*span)]
-                hessian[part, part] += piece @ piece.T
+            hessian[part, part] = scatter(columns[part].T, np.sqrt(curvature + damping * self.weights))
         return hessian
 
     def scored_rows(self, test: Array) -> Array:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from shrinkwave._native.compile import kernel, unsigned
 from shrinkwave._types import Array
 from shrinkwave.regression.checks import checked_survival
+from shrinkwave.regression.designs.scatter import scatter
 from shrinkwave.regression.losses.base import Loss
 from shrinkwave.regression.losses.poisson import Poisson
 
@@ -74,9 +75,9 @@ class Cox(Loss):
 
     def hessian(self, link: Array, columns: Array, parts: list[slice], damping: float) -> Array:
         tops, hazards = self._hazards(link)
-        means = self._risk_sums(columns, tops, hazards)
-        means *= np.sqrt(self._shares) / self._risk_sums(self._ones, tops, hazards)
-        hessian: Array = super().hessian(link, columns, parts, damping) - means @ means.T
+        roots = np.sqrt(self._shares) / self._risk_sums(self._ones, tops, hazards)[0]
+        hessian = super().hessian(link, columns, parts, damping)
+        hessian -= scatter(self._risk_sums(columns, tops, hazards).T, roots)
         return hessian
 
     def scored_rows(self, test: Array) -> Array:

@@ -3,10 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shrinkwave._native import threads
 from shrinkwave._types import Array
+from shrinkwave.regression.designs.scatter import scatter
 from shrinkwave.regression.losses.base import ClassLoss
 
 _MOST_CLASSES = 1000
+_PIECE = 1 << 18  # elements that are weighted at once for a Hessian
 
 
 class Multinomial(ClassLoss):
@@ -46,11 +49,12 @@ class Multinomial(ClassLoss):
 
     def hessian(self, link: Array, columns: Array, parts: list[slice], damping: float) -> Array:
         hessian, chances = super().hessian(link, columns, parts, damping), self.mean(link.T).T
-        for k, part in enumerate(parts):
-            for other in range(k):
-                weighted = columns[part] * (-self.weights * chances[k] * chances[other])
-                hessian[part, parts[other]] = weighted @ columns[parts[other]].T
-                hessian[parts[other], part] = hessian[part, parts[other]].T
+        owners = np.repeat(np.arange(self.predictors), [part.stop - part.start for part in parts])
+        for span in threads.spans(len(self.y), max(512, _PIECE // (len(columns) + 1))):
+            rows = slice(*span)
+            piece = chances[owners, rows]
+            piece *= columns[:, rows]
+            hessian -= scatter(piece.T, np.sqrt(self.weights[rows])) * (owners[:, None] != owners)
         return hessian
 
     @staticmethod

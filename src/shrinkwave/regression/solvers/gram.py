@@ -32,12 +32,11 @@ class GramSolver:
         """Move `coefs` through these strengths, and return each one's solution, KKT residual and iterations."""
         count, done, work = len(strengths), 0, np.zeros((4, len(coefs)))
         found = np.empty((count, len(coefs))), np.empty(count), np.zeros(count, np.intp)
-        state = (coefs, self.factor, self._credit, work, *found)
         while done < count:
             threads.checkpoint()
             stop, terms = count if penalty.elastic is None else done + 1, penalty.at(strengths[done]).terms
             problem = self.gram, correlations, terms, penalty.compiled, strengths[:stop], tolerances
-            done = _follow(*problem, *self._limits, *state, done)
+            done = _follow(*problem, self._limits, coefs, self.factor, self._credit, work, found, done)
         return found
 
     def minimise(self, correlations: Array, penalty: Penalty, strength: float, tolerance: float, coefs: Array) -> None:
@@ -93,19 +92,16 @@ def _follow(
     rule: Compiled,
     strengths: Array,
     tolerances: Array,
-    rounding: float,
-    max_iter: int,
-    budget: float,
+    limits: tuple[float, int, float],
     coefs: Array,
     factor: Factor,
     credit: Array,
     vectors: Array,
-    path: Array,
-    residuals: Array,
-    iterations: Array,
+    found: tuple[Array, Array, Array],
     first: int,
 ) -> int:
     """Solve from the strength `first` on, and return where to go on from."""
+    (rounding, max_iter, budget), (path, residuals, iterations) = limits, found
     gradient, misses, bends, scratch = vectors[0], vectors[1], vectors[2], vectors[3]
     size, work = _find_gradient(gram, correlations, coefs, gradient), 0.0
     for index in range(first, strengths.size):

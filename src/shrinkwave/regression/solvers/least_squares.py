@@ -13,8 +13,6 @@ _COLUMNS_PER_CHECK = 16  # the whole Gram matrix costs about one pass over X for
 class LeastSquaresSet:
     """A `WorkingSet` for squared loss without groups."""
 
-    longest_block = 16
-
     def __init__(self, task: Task) -> None:
         self._task, design = task, task.datafit.design
         whole = design.is_narrow and (design.has_gram or not _is_shallow(task))
@@ -42,9 +40,9 @@ class LeastSquaresSet:
         problem = task.datafit.correlations[members], task.penalty.of(members)
         return Fits(members, *self._solver.solve(*problem, task.strengths[steps], task.tolerances[steps], self.coefs))
 
-    def gradients(self, found: Fits) -> Array:
+    def gradients(self, found: Fits, floors: Array) -> Array:
         datafit = self._task.datafit
-        return datafit.design.correlate(datafit.design.level(datafit.response - self._cache.combine(found.coefs)))
+        return datafit.design.correlate_above((datafit.response - self._cache.combine(found.coefs))[:, None], floors)
 
     def _enlarge(self, filled: int, needed: int) -> None:
         """Half as much room again, or all that is allowed if that is near, so that no large copy is made."""

@@ -38,7 +38,6 @@ class _Point(NamedTuple):
 class ProximalNewtonSet:
     """A `WorkingSet` for any loss, and for groups."""
 
-    longest_block = 16
     members: Array
 
     def __init__(self, task: Task) -> None:
@@ -54,7 +53,7 @@ class ProximalNewtonSet:
         if columns.size:
             coefs = np.zeros(self._task.datafit.size)
             coefs[self.members] = self.coefs
-            self._take(np.union1d(np.delete(self.members, spare), columns))
+            self._take(np.sort(np.append(np.delete(self.members, spare), columns)))
             self.coefs = coefs[self.members]
 
     def solve(self, steps: slice) -> Fits:
@@ -70,8 +69,10 @@ class ProximalNewtonSet:
         coefs, residuals, counts = map(np.array, zip(*found, strict=True))
         return Fits(self.members, coefs, residuals, counts, saturated)
 
-    def gradients(self, found: Fits) -> Array:
-        return self._task.datafit.gradients(np.array([self._solved[index][1].residual for index in self._latest]))
+    def gradients(self, found: Fits, floors: Array) -> Array:
+        return self._task.datafit.gradients(
+            np.array([self._solved[index][1].residual for index in self._latest]), floors
+        )
 
     def _take(self, members: Array) -> None:
         del self._columns
@@ -136,10 +137,10 @@ class ProximalNewtonSet:
         return _Point(coefs, link, value, residual, self._gradient(residual))
 
     def _gradient(self, residual: Array) -> Array:
-        if len(residual) == 1:
-            gradient: Array = self._columns @ residual[0]
-            return gradient
-        return np.concatenate([self._columns[part] @ row for row, part in zip(residual, self._parts, strict=True)])
+        gradient = np.empty(len(self._columns))
+        for k, part in enumerate(self._parts):
+            np.dot(self._columns[part], residual[k], out=gradient[part])
+        return gradient
 
     def _recall(self, index: int) -> _Point:
         """An earlier solution, on the present members."""

@@ -8,9 +8,9 @@ import numpy as np
 from shrinkwave._types import Array
 from shrinkwave.regression.solvers.task import Fits, Task
 
-_NEAR = 0.92  # of its entry level: a column expected to come this near joins the set
-_FAR = 0.7  # of its entry level: a member that stays below this gives up its slot
-_NEWCOMERS = 128  # at once, besides half the active count, so that correlated columns do not all join
+_NEAR = 0.92  # of its entry level: the set holds the columns that are expected to come this near
+_NEWCOMERS = 64  # at once, besides half the active count, so that correlated columns do not all join
+_LONGEST_BLOCK = 16  # strengths: more saves passes over X, and wastes more when a check fails
 _BLOCK_FALL = 0.3  # of the strength, over one block
 _CHECKED = 1 << 18  # gradients that are held at once
 
@@ -21,8 +21,6 @@ class WorkingSet(Protocol):
     members: Array
     coefs: Array
     limit: int
-    longest_block: int
-    """The most strengths to check at once: more saves passes over X, and wastes more when a check fails."""
 
     def admit(self, columns: Array, spare: Array) -> None:
         """Take these coefficients in. The members in the `spare` slots may leave."""
@@ -30,8 +28,8 @@ class WorkingSet(Protocol):
     def solve(self, steps: slice) -> Fits:
         """Solve at these of the task's strengths in turn, starting from `coefs`."""
 
-    def gradients(self, found: Fits) -> Array:
-        """The gradients of all coefficients at the latest solutions."""
+    def gradients(self, found: Fits, floors: Array) -> Array:
+        """The gradients of all coefficients at the latest solutions. Those below their `floors` may be approximate."""
 
 
 def follow_screened(task: Task, working: WorkingSet) -> Iterator[Fits]:
@@ -46,7 +44,7 @@ def follow_screened(task: Task, working: WorkingSet) -> Iterator[Fits]:
     working.admit(started, spare=started[:0])
     working.coefs = task.start[working.members]
     entry = np.maximum(penalty.terms["entry"], 1e-140)
-    longest = min(working.longest_block, max(2, max(_CHECKED, datafit.design.X.size // 16) // datafit.size))
+    longest = min(_LONGEST_BLOCK, max(2, max(_CHECKED, datafit.design.X.size // 16) // datafit.size))
     # A block ends where the strength has fallen far, since a forecast reaches no further.
     longest = min(longest, max(1, int(np.count_nonzero(strengths > _BLOCK_FALL * strengths[0]))))
     done, length, streak, moved = 0, longest, 0, True
@@ -55,7 +53,10 @@ def follow_screened(task: Task, working: WorkingSet) -> Iterator[Fits]:
         if not _recruit(task, working, nearness, moved):
             return
         found = working.solve(slice(done, min(done + length, len(strengths))))
-        block, pulls = strengths[done : done + len(found.coefs)], penalty.pulls(working.gradients(found))
+        block = strengths[done : done + len(found.coefs)]
+        floors = np.outer(block, entry)
+        floors[:, working.members] = np.inf
+        pulls = penalty.pulls(working.gradients(found, floors))
         if (doubt := datafit.design.doubt(found.coefs[-1])) > task.tolerances[done + len(block) - 1]:
             pulls[abs(pulls) < doubt] = 0.0  # or rounding alone would bring every column in
         pulls /= entry  # the strength at which each gradient would bring its column in
@@ -90,7 +91,7 @@ def _recruit(task: Task, working: WorkingSet, nearness: Array, moved: bool) -> b
     idle = np.where(active, np.inf, nearness[working.members])
     nearness[working.members] = 0.0
     near, free = np.flatnonzero(nearness > _NEAR), working.limit - len(working.members)
-    spare = np.flatnonzero(idle < (_NEAR if len(near) > free else _FAR * moved))
+    spare = np.flatnonzero(idle < _NEAR * (moved or len(near) > free))
     if free + len(spare) < min(len(near), _NEWCOMERS):
         return False
     count = min(_NEWCOMERS + int(np.count_nonzero(working.coefs)) // 2, free + len(spare))
