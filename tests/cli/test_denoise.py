@@ -273,3 +273,11 @@ def test_a_named_pipe_goes_to_standard_output(run):
 def test_the_summary_keeps_the_methods_repr_and_the_report_says_what_is_unchanged(run):
     assert "--levels" not in run("denoise scan.csv --method sym4 --report page.html").out
     assert "Unchanged: t (axis)" in Path("page.html").read_text()
+
+
+def test_a_name_that_the_locale_cannot_spell_fails_nothing(run, monkeypatch, noisy):
+    pd.DataFrame({"°C": noisy}).to_csv("in.csv", index=False)
+    with Path("summary.txt").open("w", encoding="ascii") as file, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", file)
+        run("denoise in.csv -m fast")
+    assert r"\xb0C:" in Path("summary.txt").read_text()

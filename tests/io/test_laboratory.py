@@ -254,6 +254,49 @@ def test_other_pictures(suffix, mode):
     np.testing.assert_array_equal(io.read(f"out{suffix}").values, np.rint(grid.values))
 
 
+@given(
+    st.sampled_from(["L", "RGB", "RGBA"]),
+    st.sampled_from([".webp", ".avif"]),
+    st.integers(2, 8),
+    st.text("aé<", min_size=1),
+)
+@few
+def test_other_pictures_keep_their_tags(mode, suffix, orientation, words):
+    (exif := Image.Exif()).update({0x112: orientation, 0x13B: "Ann"})
+    picture = Image.fromarray(PICTURE.astype("u1")).convert(mode)
+    picture.save(f"in{suffix}", lossless=True, quality=100, exif=exif.tobytes(), xmp=words.encode())
+    grid = there_and_back(f"in{suffix}").document
+    with Image.open(f"in{suffix}") as before, Image.open(f"out{suffix}") as after:
+        assert (after.getexif(), after.info["xmp"], after.size) == (before.getexif(), words.encode(), before.size)
+    np.testing.assert_allclose(io.read(f"out{suffix}").values, grid.values, atol=2)
+
+
+@given(st.sampled_from(["double", "single", "int16", "uint8"]), st.sampled_from([None, "gzip"]), st.booleans())
+@few
+def test_matlab_in_hdf5(kind, compression, nested):
+    place, values = "scan/" * nested + "image", PICTURE.astype(kind)
+    with h5py.File("in.mat", "w", userblock_size=512) as file:
+        file.create_dataset(place, data=values.T, compression=compression).attrs["MATLAB_class"] = np.bytes_(kind)
+        file.create_dataset("name", data=np.arange(999, dtype="u2")).attrs["MATLAB_class"] = np.bytes_("char")
+    with Path("in.mat").open("r+b") as file:
+        file.write(header := b"MATLAB 7.3".ljust(124) + b"\0\2IM")
+    there_and_back("in.mat")
+    with h5py.File("out.mat") as file:
+        np.testing.assert_allclose(file[place][...].T, denoised(values))
+        assert (file[place].compression, file["name"][...].tolist()) == (compression, list(range(999)))
+    assert Path("out.mat").read_bytes().startswith(header)
+
+
+def test_a_coordinate_with_a_missing_value_gives_no_positions():
+    with netCDF4.Dataset("in.nc", "w") as file:
+        file.createDimension("depth", 256)
+        file.createVariable("depth", "f8", "depth", fill_value=-1)[:] = np.r_[:255, -1]
+        file.createVariable("y", "f8", "depth")[:] = SIGNAL
+    np.testing.assert_array_equal(
+        io.denoise(io.read("in.nc", select="y"), HAAR, noise=5).document.values, denoised(SIGNAL)
+    )
+
+
 def test_an_animation_is_a_film():
     film = np.moveaxis(VOLUMES[..., 0] + 15 * np.arange(8), 2, 0)
     first, *rest = (Image.fromarray(frame.astype("u1")) for frame in film)

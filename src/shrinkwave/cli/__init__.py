@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 
 from shrinkwave.cli import stopping
@@ -12,6 +13,9 @@ def main(arguments: list[str] | None = None) -> None:
     # The libraries load many objects that live to the end. Searching them for garbage takes a sixth of a run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a column's name must not fail a run in an ASCII locale
+        sys.stdout.reconfigure(errors="backslashreplace")
 
     def run() -> int:
         from shrinkwave.cli import app, errors  # only now, when Ctrl-C is handled

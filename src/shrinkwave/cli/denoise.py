@@ -31,8 +31,8 @@ def denoise(
         _text(
             "--noise",
             "NOISE",
-            "A standard deviation; a column of error bars; or any of white, correlated, poisson, varying and "
-            "quantized, with commas between.  [default: auto]",
+            "A standard deviation; a column of error bars; or any of white, correlated, poisson, varying, quantized, "
+            "speckle and rician, with commas between.  [default: auto]",
         ),
     ] = None,
     noise_from: Annotated[

@@ -19,7 +19,7 @@ from shrinkwave.io.source import Source, dropped
 _ANIMATED = ("GIF", "WEBP", "AVIF")
 _OPAQUE = ("BMP", "DIB", "PPM", "PCX")
 _DEEP = ("PPM", "JPEG2000")  # they hold 16 bits of grey
-_SETTINGS = {"lossless": True, "exact": True, "quality": 100, "subsampling": "4:4:4"}
+_SETTINGS = {"lossless": True, "exact": True, "quality": 100}
 _KEPT = ("xmp", "comment", "loop")
 
 
@@ -59,7 +59,7 @@ def write(document: Document, path: Path, **settings: object) -> list[str]:
     ]
     first, *rest = (Image.fromarray(opaque(frame, format) if format in _OPAQUE else frame) for frame in frames)
     settings = _SETTINGS | grid.metadata.get("tags", {}) | settings | {"save_all": film, "append_images": rest}
-    first.save(encoded := io.BytesIO(), format, **settings)
+    first.save(encoded := io.BytesIO(), format, subsampling="4:0:0" if first.mode == "L" else "4:4:4", **settings)
     path.write_bytes(encoded.getvalue())
     with Image.open(encoded) as written:
         if written.size != first.size:

@@ -30,13 +30,15 @@ def denoise_table(
     table: Table, columns: Sequence[str] | None, x: str | None, by: str | None, options: dict[str, Any]
 ) -> Denoised:
     """Denoise down each signal column, unless `axes` or a header of wavelengths says otherwise."""
-    table = replace(table, frame=table.frame.rename(columns=str))
-    axes = tuple(np.atleast_1d(options.get("axes", ())).tolist())
-    options = {name: value for name, value in options.items() if name != "axes"}
+    table, options = replace(table, frame=table.frame.rename(columns=str)), dict(options)
+    axes, noise = tuple(np.atleast_1d(options.pop("axes", ())).tolist()), options.get("noise")
+    named = isinstance(noise, str) and noise not in ("auto", *KINDS)  # a spectrometer's column "white" hides no kind
+    if bars := next((name for name in table.frame if named and noise in (name, without_unit(name))), None):
+        options["noise"] = _levels(table.frame[bars])[:, None]
     if axes in ((), (1,), (-1,)) and not (columns or x or by) and (spectral := roles.along_rows(table)):
         passed = dict.fromkeys(table.frame.columns.difference(list(spectral), sort=False), "labels or coordinates")
         return _as_matrix(table, list(spectral), passed, options | {"axes": (1,), "x": np.array([*spectral.values()])})
-    found = roles.assign(table, columns, x, by, _error_bars(table.frame, options.get("noise")))
+    found = roles.assign(table, columns, x, by, bars)
     if axes not in ((), (0,)):
         return _as_matrix(table, found.signals, found.passed, options | {"axes": axes})
     return _down_columns(table, found, options)
@@ -86,14 +88,12 @@ def _down_columns(table: Table, found: roles.Roles, options: dict[str, Any]) -> 
 
 
 def _noise(frame: pd.DataFrame, found: roles.Roles, name: str, rows: Array, noise: Any) -> Any:
-    """A signal's noise. Error bars that the user names are exact, and those that were recognised are relative."""
-    if named := _error_bars(frame, noise):
-        return _levels(frame[named])[rows]
+    """A signal's noise. Error bars that were recognised, and not named by the user, are relative."""
     if isinstance(noise, str) and noise == "auto" and name in found.bars:
         power = {"var": 0.5, "variance": 0.5, "ivar": -0.5}.get(words_of(found.bars[name]).split()[-1], 1)
         return RelativeBars(_levels(frame[found.bars[name]])[rows] ** power, most=_MOST_SCATTER)
     if not isinstance(noise, list) or all(isinstance(kind, str) for kind in noise):
-        return noise[rows] if isinstance(noise, np.ndarray) and noise.shape == (len(frame),) else noise
+        return noise.ravel()[rows] if isinstance(noise, np.ndarray) and noise.size == len(frame) else noise
     if len(noise) != len(found.signals):
         listed = ", ".join(found.signals)
         raise ValueError(f"--noise gives {len(noise)} levels for {len(found.signals)} signals: {listed}.")
@@ -103,18 +103,9 @@ def _noise(frame: pd.DataFrame, found: roles.Roles, name: str, rows: Array, nois
 def _as_matrix(table: Table, signals: list[str], passed: dict[str, str], options: dict[str, Any]) -> Denoised:
     notes = ["Each row is denoised as one signal."] * (len(options["axes"]) == 1)
     values = _signals("The table", table.frame[signals], options, notes)
-    if named := _error_bars(table.frame, options.get("noise")):
-        options["noise"] = _levels(table.frame[named])[:, None]
     fit = api.fit(values, **options | {"noise": noise_of("table", options)})
     document = _filled(table, pd.DataFrame(fit.estimate, table.frame.index, signals))
     return Denoised(document, {"table": fit}, passed=passed, notes=tuple(notes))
-
-
-def _error_bars(frame: pd.DataFrame, noise: object) -> str | None:
-    """The column that `noise` names, if it does. A spectrometer's column "white" does not hide the kind of noise."""
-    if not isinstance(noise, str) or noise in ("auto", *KINDS):
-        return None
-    return next((name for name in frame if noise in (name, without_unit(name))), None)
 
 
 def _levels(column: pd.Series) -> Array:

@@ -1,7 +1,7 @@
 """The names and units of the columns, from the rows above the data."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -30,7 +30,7 @@ class Header:
         return with_unit(name, unit)
 
 
-def find_header(above: list[Row], first: Row, body: Body, spaced: bool) -> Header:
+def find_header(above: Sequence[Row], first: Row, body: Body, spaced: bool) -> Header:
     """Read the header off the rows `above` the `first` row of data. `spaced` says that spaces separate the cells."""
     preamble = [row for row in above if not _RULE.fullmatch(COMMENT.sub("", as_line(row), count=1))]
     rows = [row for row in preamble if not body.is_total(row)]

@@ -32,7 +32,7 @@ def top(text: str, separator: str, body: Body, options: ReadOptions) -> tuple[He
 
     count, first = first_row(body, rows(), options.header)
     above = [dialect.split_names(text[a:b], separator, len(first)) for a, b in pairwise(starts[: count + 1])]
-    header = find_header([*above], first, body, separator == dialect.SPACE)
+    header = find_header(above, first, body, separator == dialect.SPACE)
     halved = above and 2 < 2 * len(above[-1]) == len(first) and {*map(kind, above[-1])} == {Kind.TEXT}
     if halved and separator == "," and not (header.names or options.separator) and all(map(_is_whole, first)):
         raise ValueError(
