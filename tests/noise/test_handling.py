@@ -159,7 +159,7 @@ def test_narrow_peaks_and_thin_lines_are_not_outliers(rng):
 
 
 def test_a_busy_signal_is_not_searched_for_outliers(rng):
-    tones = 3 * np.sin(np.outer(rng.uniform(0, 3, 40), np.arange(4096))).sum(0)
+    tones = 3 * np.sin(np.outer(rng.uniform(0, 3, 40), np.arange(4096)) + rng.uniform(0, 7, (40, 1))).sum(0)
     y = tones + rng.standard_normal(4096)
     assert sw.fit(y, noise=1.0).outcome.outliers == 0
 
