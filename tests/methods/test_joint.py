@@ -75,3 +75,13 @@ def test_the_degrees_of_freedom_are_the_divergence(arguments, imaginary, rng):
 @pytest.mark.parametrize("rule", ["soft", "hard", "scaled-soft"])
 def test_any_rule_chooses_a_good_threshold(rule, low_rank, rng):
     assert error(sw.denoise(rng.normal(low_rank), sw.SingularValueShrinkage(rule)), low_rank) < 0.25
+
+
+def test_noise_that_derived_leads_share_is_removed(rng):
+    time = np.arange(3000)
+    sources = 30 * np.exp(-((((time + np.array([[0], [15], [40]])) % 500 - 250) / 20) ** 2))
+    leads = np.eye(8)[[0, 1, 0, 0, 0, 1, *range(2, 8)]]
+    leads[2:6, :2] = [[-1, 1], [-0.5, -0.5], [1, -0.5], [-0.5, 1]]
+    truth = leads @ rng.standard_normal((8, 3)) @ sources
+    noise = leads @ rng.standard_normal((8, 3000))
+    assert np.mean((sw.denoise(truth + noise, channel_axis=0) - truth) ** 2) < 0.1 * noise.var()

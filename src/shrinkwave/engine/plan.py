@@ -83,7 +83,7 @@ def make_plan(samples: Array, request: Request, whole: Plan | None = None) -> tu
         hum=request.hum,
     )
     guessed = automatic and request.axes is None and sum(length > 1 for length in samples.shape) > 1
-    method = _method_for(stack, request.method) if whole is None else whole.method
+    method = _method_for(stack, request.method, noise) if whole is None else whole.method
     return Plan(layout, positions, noise, repairs, method, guessed), stack
 
 
@@ -127,9 +127,16 @@ def _suited(model: NoiseModel, chosen: Layout, stated: Layout) -> Layout:
     return chosen
 
 
-def _method_for(stack: Array, method: Method) -> Method:
-    """An automatic method goes through the principal axes of channels that are related."""
+def mixes_channels(noise: NoiseModel) -> bool:
+    """Whether stabilising turns the channels to the axes of the noise that they share."""
+    return any(each.role == "channels" for each in noise.components)
+
+
+def _method_for(stack: Array, method: Method, noise: NoiseModel) -> Method:
+    """An automatic method goes through the principal axes of related channels, unless their noise has turned them."""
     if not isinstance(method, Automatic) or stack.shape[1] <= (1 if stack.ndim == 3 else _MOST_COLOURS):
+        return method
+    if stack.ndim == 3 and mixes_channels(noise):
         return method
     from shrinkwave.engine.axes import axis_risks
 

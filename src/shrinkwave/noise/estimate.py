@@ -13,7 +13,7 @@ from shrinkwave.noise.channels import SharedNoise, find_shared
 from shrinkwave.noise.correlation import Correlation
 from shrinkwave.noise.image_spectrum import image_spectrum
 from shrinkwave.noise.model import NoiseModel, reporting
-from shrinkwave.noise.related import are_related, related_spectra
+from shrinkwave.noise.related import are_related, related_noise
 from shrinkwave.noise.signal_spectrum import signal_spectrum
 from shrinkwave.noise.spectra import Spectra
 from shrinkwave.noise.survey import Survey, Tiles, cut
@@ -61,7 +61,7 @@ def _estimate(stack: Array, declared: Collection[str] | None, gaps: bool) -> Noi
     if shared:
         found = shared.measure(even)
     elif not white and are_related(even):
-        found = related_spectra(even, partial(measure_spectra, gaps=gaps))
+        shared, found = related_noise(even, partial(measure_spectra, gaps=gaps))
     else:
         found = measure_spectra(even, white, gaps)
 

@@ -1,17 +1,21 @@
 """The noise of related signals. What the other channels predict is signal, however random it looks."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from shrinkwave._native import threads
 from shrinkwave._types import Array
+from shrinkwave.noise.channels import SharedNoise
+from shrinkwave.noise.signal_spectrum import signal_spectrum
 from shrinkwave.noise.spectra import Spectra
 
 _GROUP = 32  # channels that predict each other
 _SAMPLES = (8, 1 << 15)  # the fewest for each channel of a group, and the most in all
 _RELATED = 0.8  # the share of its variance under which a typical channel is left, if the others predict it
 _SHARED = 0.6  # a channel whose noise falls under this share is a combination of others, noise and all
+_MANY_DERIVED = 1 / 3
 
 
 def are_related(stack: Array) -> bool:
@@ -22,11 +26,15 @@ def are_related(stack: Array) -> bool:
     return rows.shape[1] >= _SAMPLES[0] * len(rows) and bool(np.median(_unexplained(rows)[0].var(axis=1)) < _RELATED)
 
 
-def related_spectra(stack: Array, measure: Callable[[Array, bool], Spectra]) -> Spectra:
-    """The noise that `measure(stack, white)` finds in each channel's residual from its regression on the others."""
+def related_noise(stack: Array, measure: Callable[[Array, bool], Spectra]) -> tuple[SharedNoise | None, Spectra]:
+    """The noise that `measure(stack, white)` finds in each channel's residual from its regression on the others.
+
+    Where many channels are made from others, as an ECG's limb leads are, their noise is predicted too. Then it is
+    shared, and is measured along the principal axes of the channels' steps.
+    """
     rows, groups = _complete(stack[0]), [slice(*span) for span in threads.spans(stack.shape[1], _GROUP)]
     if rows.shape[1] < _SAMPLES[0] * min(len(rows), _GROUP):
-        return measure(stack, False)
+        return None, measure(stack, False)
     residuals, weights, units = zip(*(_unexplained(rows[group]) for group in groups), strict=True)
     found, alone = measure(np.vstack(residuals)[None], False), measure(stack, True).sigma[0]
     # A residual also holds some of the noise of the channels that predict it.
@@ -34,9 +42,15 @@ def related_spectra(stack: Array, measure: Callable[[Array, bool], Spectra]) -> 
     sigma = found.sigma[0] ** 2 / np.sqrt(np.maximum(mixed, 1e-300)) * np.concatenate(units)
     ratios = np.divide(sigma, alone, out=np.ones(len(sigma)), where=alone > 0)
     typical = float(np.quantile(ratios, 0.75))
+    derived = ratios < _SHARED * typical
     if typical < _SHARED:
-        return measure(stack, False)
-    return Spectra(np.where(ratios < _SHARED * typical, typical * alone, sigma)[None], found.correlation, found.doubt)
+        return None, measure(stack, False)
+    if derived.mean() > _MANY_DERIVED and len(groups) == 1 and alone.all() and not np.iscomplexobj(stack):
+        steps = np.diff(rows) / alone[:, None]
+        shared = SharedNoise(np.linalg.eigh(steps @ steps.T).eigenvectors.T[::-1] * (alone.min() / alone))
+        on_axes = signal_spectrum(shared.stabilise(rows[None])[0], pooled=False)
+        return shared, replace(on_axes, sigma=on_axes.sigma[None])
+    return None, Spectra(np.where(derived, typical * alone, sigma)[None], found.correlation, found.doubt)
 
 
 def _complete(rows: Array) -> Array:

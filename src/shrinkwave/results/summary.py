@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from shrinkwave._types import Array, Shape
-from shrinkwave.engine.plan import Plan
+from shrinkwave.engine.plan import Plan, mixes_channels
 from shrinkwave.methods.automatic import Joint
 from shrinkwave.methods.base import BandReport, Outcome
 from shrinkwave.repair.hum import steady_tones
@@ -58,7 +58,7 @@ def notes(plan: Plan, outcome: Outcome, data: Array, checks: list[Check]) -> Ite
 
 def _axes(plan: Plan) -> str:
     layout = plan.layout
-    related = isinstance(plan.method, Joint) or len(layout.space) > 1
+    related = isinstance(plan.method, Joint) or mixes_channels(plan.noise) or len(layout.space) > 1
     roles = [f"{_SPACES.get(len(layout.space), 'space over')} {_named(layout.space)}"]
     for axes, role in (
         (layout.channels, "related channels" if related else "separate channels"),
