@@ -205,3 +205,38 @@ def test_any_label_can_be_printed_in_an_ascii_locale(regress, sites, monkeypatch
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
     regress(sites.replace("East", "Zürich"), "-t y --folds 2")
     assert rb"site=Z\xfcrich" in sys.stdout.buffer.getvalue()
+
+
+@pytest.mark.parametrize(("codes", "event"), [((1, 2), "2"), ((1.0, 2.0), "2"), (("Alive", "Dead"), "dead")])
+def test_an_event_can_be_named_by_its_code(regress, frame, outcome, small, codes, event):
+    time, died = outcome("cox", small[0]).T
+    plain, coded = frame.assign(y=time, status=died), frame.assign(y=time, status=np.take(codes, died.astype(int)))
+    expected = regress(plain, "-t y --alpha 0.01 --event status").out
+    assert regress(coded, f"-t y --alpha 0.01 --event status={event}").out == expected
+    assert "never holds '7'" in regress(coded, "-t y --event status=7", status=1).err
+
+
+def test_hazards_that_overflow_keep_their_order(run, frame, outcome, small):
+    time, died = outcome("cox", small[0]).T
+    table = frame.assign(y=time, died=died, a=frame.a + 2000)
+    run("regress", table, "-t y --event died --alpha 0.01 -o model.json")
+    got = pd.read_csv(io.StringIO(run("predict model.json", table).out))
+    assert got.log_hazard.corr(table.a) > 0.5
+
+
+def test_a_label_is_the_same_however_unicode_spells_it(run, sites):
+    sites = sites.replace("East", "Ré")
+    clean = run("regress", sites, "-t y --alpha 0.1 -o model.json").out
+    expected = pd.read_csv(io.StringIO(run("predict model.json", sites).out)).prediction
+    sites.loc[[2, 3], "site"] = ["\uff33outh", "Re\u0301"]
+    assert run("regress", sites, "-t y --alpha 0.1").out == clean
+    assert pd.read_csv(io.StringIO(run("predict model.json", sites).out)).prediction.equals(expected)
+
+
+def test_predict_finds_a_respelled_column_but_not_one_in_another_unit(run, sites):
+    def predict(name, status=0):
+        return run("predict model.json", sites.rename(columns={"a": name}), status=status)
+
+    run("regress", sites.rename(columns={"a": "body_mass [g]"}), "-t y --alpha 0.1 -o model.json")
+    assert predict("Body Mass").out.splitlines()[1:] == predict("body_mass [g]").out.splitlines()[1:]
+    assert "no column 'body_mass [g]'" in predict("body_mass [kg]", status=1).err

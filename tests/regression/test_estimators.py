@@ -153,3 +153,15 @@ def test_a_frames_labels_are_encoded_and_selected_as_groups(small, rng, dtype):
         model.predict(frame.assign(site="south"))
     with pytest.raises(ValueError, match="columns differ"):
         model.predict(frame.iloc[:, ::-1])
+
+
+def test_a_polars_frame_is_encoded_like_a_pandas_one(small):
+    polars = pytest.importorskip("polars")
+    columns = {"a": small[0][:, 0], "site": np.where(small[0][:, 4] > 0, "east", "west")}
+    frames = pd.DataFrame(columns), polars.DataFrame(columns)
+    np.testing.assert_array_equal(*(SparseRegressor().fit(X, small[1]).predict(X) for X in frames))
+
+
+def test_a_column_of_dates_is_named(small):
+    with pytest.raises(ValueError, match="'day' holds dates"):
+        SparseRegressor().fit(pd.DataFrame({"a": small[0][:, 0], "day": pd.Timestamp(0)}), small[1])

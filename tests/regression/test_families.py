@@ -241,6 +241,7 @@ def test_a_sparse_path_takes_little_more_than_its_design(rng):
     ("options", "message"),
     [
         ({"family": "logit"}, "family='logit'"),
+        ({"y": ["yes", "no"] * 50}, 'For classes, give family="binomial"'),
         ({"family": "binomial"}, "100 values"),
         ({"family": "binomial", "y": np.ones(100)}, "only one class, 1.0"),
         ({"family": "binomial", "y": np.array(["a", "b", None, "a"] * 25)}, "None among its text labels"),

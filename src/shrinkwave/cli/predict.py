@@ -1,6 +1,7 @@
 """`shrinkwave predict`"""
 
 import json
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -34,7 +35,7 @@ def predict(
 ) -> None:
     """Apply a saved regression model to a table, and print the table with its predictions.
 
-    They are means, classes with their probabilities, or relative hazards.
+    They are means, classes with their probabilities, or relative hazards with their logarithms.
 
     \b
     Example:
@@ -89,7 +90,7 @@ def _predictions(model: dict[str, Any], table: "Table") -> dict[str, Any]:
     """The columns to add. They are blank in a row that lacks a value that the model uses."""
     import numpy as np
 
-    from shrinkwave.cli.predictors import as_kind
+    from shrinkwave.cli.predictors import as_kind, spelling_of
     from shrinkwave.regression.encoding import Encoding
     from shrinkwave.regression.losses import FAMILIES
 
@@ -102,8 +103,8 @@ def _predictions(model: dict[str, Any], table: "Table") -> dict[str, Any]:
             continue
         column = as_kind(table, _column(table, name), read["kind"]).rename(name)
         if read["kind"] == "label":
-            spellings = {label.casefold(): label for label in read["labels"]}
-            column = column.map(lambda label, known=spellings: known.get(label.casefold(), label), na_action="ignore")
+            spellings = {spelling_of(label): label for label in read["labels"]}
+            column = column.map(lambda label, known=spellings: known.get(spelling_of(label), label), na_action="ignore")
         column.index += 1  # so that an error counts the data rows as a user does
         terms = encoding.apply(column.dropna().to_frame()).set_axis(column.dropna().index).reindex(column.index)
         for term in used:
@@ -114,15 +115,24 @@ def _predictions(model: dict[str, Any], table: "Table") -> dict[str, Any]:
         tell("note", f"{blank.sum()} of {len(blank)} rows have missing values, and no prediction.")
     means = np.where(blank[:, None], np.nan, FAMILIES[model["family"]].mean(np.nan_to_num(link)))
     if not (classes := model["classes"]):
-        return {"prediction": means[:, 0]}
+        # A relative hazard can overflow, since a row of zeros may lie far from the data.
+        return {"prediction": means[:, 0]} | ({"log_hazard": link[:, 0]} if model["family"] == "cox" else {})
     chances = means if means.shape[1] > 1 else np.hstack([1 - means, means])
     likeliest = np.where(blank, None, np.array(classes, object)[chances.argmax(axis=1)])
     return {"prediction": likeliest} | {f"P({label})": chances[:, k] for k, label in enumerate(classes)}
 
 
 def _column(table: "Table", name: str) -> str:
-    """The table's column of this name, in any case."""
-    alike = [other for other in table.frame if other.casefold() == name.casefold()]
-    if name not in table.frame and len(alike) != 1:
+    """The table's column of this name, in any case and spacing, and with a unit if only one of the two has any."""
+    from shrinkwave.io.tables.names import without_unit
+
+    def letters(label: str) -> str:
+        return re.sub(r"[\s_]", "", without_unit(label)).casefold()
+
+    if name in table.frame:
+        return name
+    alike: list[str] = [other for other in table.frame if letters(other) == letters(name)]
+    units = {label.removeprefix(without_unit(label)).strip(" []()") for label in (name, *alike)} - {""}
+    if len(alike) != 1 or len(units) > 1:
         raise ValueError(f"The table has no column {name!r}, which the model uses.")
-    return name if name in table.frame else str(alike[0])
+    return alike[0]

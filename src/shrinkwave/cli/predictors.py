@@ -1,6 +1,7 @@
 """The regression that a table holds: its response and family, its predictors and its complete rows."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,8 +39,10 @@ def variables(
     categorical: Sequence[str],
 ) -> Variables:
     """Use `columns`, or else all that can be predictors. `roles` has the target, event, offset and weights."""
-    frame = table.frame
-    named = {role: find(frame, name, f"--{role}") for role, name in roles.items() if name}
+    frame, event, happened = table.frame, roles["event"], ""
+    if event and event not in frame:
+        event, _, happened = event.partition("=")
+    named = {role: find(frame, name, f"--{role}") for role, name in (roles | {"event": event}).items() if name}
     asked, exact = find_all(frame, columns, "--columns"), find_all(frame, categorical, "--categorical")
     if named["target"] in asked:
         raise ValueError(f"--columns holds the target, {named['target']!r}. Leave it out.")
@@ -51,10 +54,9 @@ def variables(
     used = [name for name, why in reasons.items() if not why]
     if not used:
         raise ValueError(f"No column is left to predict {named['target']!r} from. Name some with --columns.")
+    kinds |= {named["event"]: "label"} if happened else {}
     read = {name: as_kind(table, name, kinds.get(name, "number")) for name in [*named.values(), *used]}
-    read = {
-        name: _one_spelling(column, notes) if kinds.get(name) == "label" else column for name, column in read.items()
-    }
+    read |= {name: _one_spelling(column, notes) for name, column in read.items() if kinds.get(name) == "label"}
     gaps = pd.DataFrame(read).isna()
     complete = pd.DataFrame(read)[~gaps.any(axis=1)]
     if len(complete) < len(frame):
@@ -63,6 +65,8 @@ def variables(
             raise ValueError(f"Nearly all rows {cause}. Drop such columns with --exclude.")
         notes.append(f"Left out {len(frame) - len(complete)} of {len(frame)} rows, which {cause}.")
     given = {role: complete[name] for role, name in named.items()}
+    if happened:
+        given["event"] = _is_label(given["event"], happened)
     if family is None:
         family, why = _family(given)
         notes.append(f"The family is {family}, because {why}. --family can name another.")
@@ -77,7 +81,7 @@ def as_kind(table: Table, name: str, kind: str) -> pd.Series:
         values = column.astype(float)
     else:
         cells = (table.as_typed()[name] if column.dtype.kind in "iuf" else column).dropna().astype(object)
-        cells = cells.map(lambda cell: f"{cell:.15g}" if isinstance(cell, float) else " ".join(str(cell).split()))
+        cells = cells.map(_as_text)
         cells = cells[[cell != "" and (kind == "exact label" or cell.casefold() not in _MISSING) for cell in cells]]
         if kind.endswith("label"):
             return cells.astype(object).reindex(column.index)
@@ -94,6 +98,16 @@ def as_kind(table: Table, name: str, kind: str) -> pd.Series:
             f"{name!r} is infinite in data row {infinite.idxmax() + 1}. Correct the cell, or leave it blank."
         )
     return values.astype(float).reindex(column.index)
+
+
+def spelling_of(label: str) -> str:
+    """What labels share if they differ only in case, or in the width of their letters."""
+    return unicodedata.normalize("NFKC", label).casefold()
+
+
+def _as_text(cell: object) -> str:
+    text = f"{cell:.15g}" if isinstance(cell, float) else " ".join(str(cell).split())
+    return unicodedata.normalize("NFC", text)
 
 
 def _kind(column: pd.Series) -> str:
@@ -117,13 +131,23 @@ def _objection(frame: pd.DataFrame, name: str, kind: str) -> str:
 def _one_spelling(labels: pd.Series, notes: list[str]) -> pd.Series:
     """The labels, of which those that differ only in case all take their commonest spelling."""
     usual: dict[str, str] = {}
-    spellings = {label: usual.setdefault(label.casefold(), label) for label in labels.value_counts().index}
+    spellings = {label: usual.setdefault(spelling_of(label), label) for label in labels.value_counts().index}
     if rare := [label for label, spelling in spellings.items() if label != spelling]:
         notes.append(
             f"In {labels.name!r}, labels that differ only in case count as one, such as {rare[0]!r} and "
             f"{spellings[rare[0]]!r}. --categorical keeps them apart."
         )
     return labels.map(spellings).astype(object)
+
+
+def _is_label(labels: pd.Series, wanted: str) -> pd.Series:
+    """1 where a column has this label, and else 0."""
+    matches = labels.map(lambda label: spelling_of(label).removesuffix(".0")) == spelling_of(wanted.strip())
+    if not matches.any():
+        raise ValueError(
+            f"--event {labels.name!r} never holds {wanted!r}. Its commonest label is {labels.mode()[0]!r}."
+        )
+    return matches.astype(float)
 
 
 def _family(given: dict[str, pd.Series]) -> tuple[str, str]:
@@ -146,7 +170,10 @@ def _check_family(given: dict[str, pd.Series], family: str) -> None:
     if (family == "cox") != ("event" in given):
         raise ValueError("--family cox and --event go together: --target is the time, and --event is 1 or 0.")
     if "event" in given and (odd := given["event"][~given["event"].isin([0, 1])]).size:
-        raise ValueError(f"--event {odd.name!r} holds {odd.iloc[0]:g}. It must be 1 for an event and 0 if censored.")
+        raise ValueError(
+            f"--event {odd.name!r} holds {odd.iloc[0]:g}. It must be 1 for an event and 0 if censored, "
+            f"or else name the event's code, as in --event {odd.name}={odd.iloc[0]:g}."
+        )
     if y.dtype.kind != "f" and family not in ("binomial", "multinomial"):
         raise ValueError(f"--target {y.name!r} holds text, and must hold numbers for --family {family}.")
     if y.dtype.kind != "f" and y.nunique() > max(2, len(y) / 2):

@@ -31,7 +31,7 @@ def regress(
         Literal["gaussian", "binomial", "poisson", "multinomial", "cox"] | None,
         Option(help="The kind of outcome.  [default: from the target]"),
     ] = None,
-    event: Annotated[str | None, Option(metavar="NAME", help="For survival: 1 if the time is an event's.")] = None,
+    event: Annotated[str | None, Option(metavar="NAME[=CODE]", help="For survival: 1, or CODE, at an event.")] = None,
     offset: Annotated[str | None, Option(metavar="NAME", help="A known term, such as the log exposure.")] = None,
     penalty: Annotated[
         str, Option(metavar="NAME", help="lasso, adaptive, scad, mcp, garrote or scaled-soft.")
@@ -179,9 +179,8 @@ def _describe(
     }
     if selection and selection.standard_errors is not None:
         model |= {"cv_error": selection.scores[index], "cv_standard_error": selection.standard_errors[index]}
-        model |= {
-            "cv_measure": "mean squared error" if fits.family == "gaussian" else selection.criterion.split(" ", 1)[1]
-        }
+        measure = selection.criterion.removeprefix("cross-validated ")
+        model["cv_measure"] = "mean squared error" if fits.family == "gaussian" else measure
     if selection and selection.dof is not None:
         model |= {"dof": selection.dof[index], "noise": selection.noise}
     return model

@@ -35,7 +35,7 @@ def plot_path(alphas: Array, coefs: Array, names: Sequence[str], chosen: float |
         "Path" if len(ranked) <= _MOST_CURVES else f"Path of the {_MOST_CURVES:,} largest of {len(ranked):,} columns"
     )
     dress(ax, title=title, x="alpha", y="coefficient × the column's deviation")
-    _mark_sizes(ax, alphas, np.count_nonzero(coefs, axis=1))
+    _mark_sizes(ax, alphas, np.count_nonzero(coefs, axis=1), "nonzero coefficients")
     return ax
 
 
@@ -50,11 +50,15 @@ def plot_scores(
         ax.fill_between(alphas[order], low, high, color=BLUE, alpha=0.15, linewidth=0, label="± one standard error")
     ax.axvline(alphas[index], color=INK, linewidth=0.8, linestyle="--")
     ax.plot(
-        alphas[index], scores[index], "o", color=VERMILION, label=f"alpha {alphas[index]:.3g}, {sizes[index]} nonzero"
+        alphas[index],
+        scores[index],
+        "o",
+        color=VERMILION,
+        label=f"alpha {alphas[index]:.3g}, {sizes[index]} in the model",
     )
     ax.legend(fontsize=8, edgecolor=GREY)  # framed, or its marker passes for a score
     dress(ax, title="Choice of alpha", x="alpha", y=name)
-    _mark_sizes(ax, alphas, sizes)
+    _mark_sizes(ax, alphas, sizes, "columns in the model")
     return ax
 
 
@@ -73,12 +77,12 @@ def _set_scale(ax: Any, alphas: Array) -> None:
         ax.set_xscale("symlog", linthresh=alphas[alphas > 0].min())
 
 
-def _mark_sizes(ax: Axes, alphas: Array, sizes: Array) -> None:
+def _mark_sizes(ax: Axes, alphas: Array, sizes: Array, label: str) -> None:
     marks = np.argsort(alphas)[np.unique(np.linspace(0, len(alphas) - 1, _SIZE_MARKS).astype(int))]
     top = ax.secondary_xaxis("top")
     _set_scale(top, alphas)
     top.set_xticks(alphas[marks], [str(size) for size in sizes[marks]])
     top.minorticks_off()
-    top.set_xlabel("nonzero coefficients", fontsize=8, color=INK)
+    top.set_xlabel(label, fontsize=8, color=INK)
     top.tick_params(labelsize=8, color=GREY, labelcolor=INK)
     top.spines["top"].set_color(GREY)

@@ -5,6 +5,7 @@ from typing import Literal, Unpack
 
 from numpy.typing import ArrayLike
 
+from shrinkwave._ranges import between
 from shrinkwave.regression.datafit import Datafit
 from shrinkwave.regression.designs import Matrix
 from shrinkwave.regression.freedom import degrees_of_freedom
@@ -12,7 +13,7 @@ from shrinkwave.regression.paths import Path
 from shrinkwave.regression.pilot import least_squares, tuned_lasso
 from shrinkwave.regression.preparation import prepared, warn_if_short
 from shrinkwave.regression.selection import Selection, in_squared_units, simplest_within
-from shrinkwave.regression.settings import Options, Settings, require_between
+from shrinkwave.regression.settings import Options, Settings
 from shrinkwave.rules import Rule
 
 _SPARE_ROWS = 10  # the residual degrees of freedom from which least squares measures the noise well enough
@@ -58,7 +59,7 @@ def select(
     if criterion not in ("bic", "sure", "cp"):
         raise ValueError(f'criterion={criterion!r} is unknown. Use "bic" or "sure".')
     if noise is not None:
-        require_between("noise", noise, 0, math.inf, "a standard deviation from 0 up, or None to estimate it")
+        between("noise", noise, 0, closed=True)
     settings = Settings(penalty, **options)
     if settings.family not in (None, "gaussian") and (criterion != "bic" or noise is not None):
         raise ValueError(f'SURE and noise belong to least squares. For family="{settings.family}", use "bic" alone.')

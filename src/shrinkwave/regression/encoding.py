@@ -38,7 +38,7 @@ class Encoding:
         """A frame of numbers, from one with the same columns as that of the fit."""
         import pandas as pd
 
-        if not isinstance(frame, pd.DataFrame) or tuple(map(str, frame.columns)) != self.columns:
+        if not isinstance(frame := _as_pandas(frame), pd.DataFrame) or tuple(map(str, frame.columns)) != self.columns:
             raise ValueError(f"X's columns differ from those of the fit. Pass a DataFrame with {list(self.columns)}.")
         parts = []
         for (name, column), levels in zip(frame.items(), self.levels, strict=True):
@@ -53,10 +53,21 @@ class Encoding:
 
 def find_encoding(X: Any) -> Encoding | None:
     """The encoding of a DataFrame that needs one."""
+    if hasattr(X, "iter_columns") and not all(dtype.is_numeric() for dtype in X.dtypes):
+        X = _as_pandas(X)
     if not hasattr(X, "iloc") or X.ndim != 2 or all(dtype.kind in "biuf" for dtype in X.dtypes):
         return None
     encoding = Encoding.of(X)
     return encoding if any(encoding.levels) else None
+
+
+def _as_pandas(frame: Any) -> Any:
+    """A polars frame as a pandas one, without the pyarrow that its own method needs."""
+    import pandas as pd
+
+    if hasattr(frame, "iter_columns"):
+        return pd.DataFrame({column.name: column.to_numpy() for column in frame.iter_columns()})
+    return frame
 
 
 def _indicated(levels: tuple[Any, ...] | None) -> tuple[Any, ...]:
@@ -65,9 +76,10 @@ def _indicated(levels: tuple[Any, ...] | None) -> tuple[Any, ...]:
 
 def _levels(item: tuple[object, Any]) -> tuple[Any, ...] | None:
     name, column = item
-    if column.dtype.name != "category" and (
-        column.dtype.kind not in "OU" or not any(isinstance(x, str) for x in column)
-    ):
+    if column.dtype.kind in "mM":
+        raise ValueError(f"X's column {name!r} holds dates or durations. Give it as a number, such as of days.")
+    has_text = column.dtype.kind in "OU" and any(isinstance(label, str) for label in column)
+    if column.dtype.name != "category" and not has_text:
         return None
     if column.isna().any():
         raise ValueError(f"X's column {name!r} has missing labels. Drop those rows, or give them a label.")

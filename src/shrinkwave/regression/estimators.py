@@ -46,15 +46,13 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
     max_iter: int = 100_000
     workers: int | None = None
 
+    _family: ClassVar = "gaussian"
     _target: ClassVar[dict[str, bool]] = {"y_numeric": True}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.target_tags.required = True
         return tags
-
-    def _family(self, y: Array, sample_weight: ArrayLike | None) -> str:
-        raise NotImplementedError
 
     def _arguments(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None) -> dict[str, Any]:
         """The data and the parameters, as `path` and its kin take them."""
@@ -63,23 +61,16 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
             validate_data(self, X, skip_check_array=True)
         else:
             X, y = validate_data(self, X, y, accept_sparse=_FORMATS, ensure_all_finite=False, **self._target)
-        family = self._family(np.asarray(y), sample_weight)
-        arguments: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)} | {
-            "X": X,
-            "y": y,
-            "sample_weight": sample_weight,
-            "family": family,
-        }
-        return arguments
+        parameters = {field.name: getattr(self, field.name) for field in fields(self)}
+        return parameters | {"X": X, "y": y, "sample_weight": sample_weight, "family": self._family}
 
     def _link(self, X: Matrix, offset: ArrayLike | None) -> Array:
         check_is_fitted(self)
         encoding: Encoding | None = getattr(self, "encoding_", None)
-        X = (
-            checks.checked_matrix(encoding.apply(X))
-            if encoding
-            else validate_data(self, X, accept_sparse=_FORMATS, reset=False)
-        )
+        if encoding:
+            X = checks.checked_matrix(encoding.apply(X))
+        else:
+            X = validate_data(self, X, accept_sparse=_FORMATS, reset=False)
         link: Array = X @ self.coef_.T + self.intercept_
         link = link[:, 0] if link.shape[1:] == (1,) else link
         return checks.with_offset(link, offset, getattr(self, "needs_offset_", False))
@@ -90,11 +81,8 @@ class _LinearModel(BaseEstimator):  # type: ignore[misc]
             self.classes_, self.coef_ = fits.classes, np.atleast_2d(self.coef_)
             self.intercept_ = np.atleast_1d(self.intercept_)
         self.alpha_, self.kkt_residual_ = float(fits.alphas[index]), float(fits.kkt_residuals[index])
-        self.n_iter_, self.encoding_, self.needs_offset_ = (
-            max(1, int(fits.n_iter[index])),
-            fits.encoding,
-            fits.needs_offset,
-        )
+        self.n_iter_ = max(1, int(fits.n_iter[index]))
+        self.encoding_, self.needs_offset_ = fits.encoding, fits.needs_offset
         return self
 
     def _keep_selection(self, selection: Selection) -> Self:
@@ -155,9 +143,6 @@ class _Regressor(RegressorMixin, _LinearModel):  # type: ignore[misc]
         """The fitted model's values at the rows of X."""
         return self._link(X, offset)
 
-    def _family(self, y: Array, sample_weight: ArrayLike | None) -> str:
-        return "gaussian"
-
 
 class _Classifier(ClassifierMixin, _LinearModel):  # type: ignore[misc]
     _target: ClassVar = {}
@@ -177,13 +162,17 @@ class _Classifier(ClassifierMixin, _LinearModel):  # type: ignore[misc]
         labels: Array = self.classes_[link.argmax(axis=1) if link.ndim == 2 else 1 * (link > 0)]
         return labels
 
-    def _family(self, y: Array, sample_weight: ArrayLike | None) -> str:
-        present = checks.checked_labels(y, len(y))[checks.checked_row_weights(sample_weight, len(y)) > 0]
-        check_classification_targets(y)
-        return "multinomial" if len(np.unique(present)) > 2 else "binomial"
+    def _arguments(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None) -> dict[str, Any]:
+        arguments = super()._arguments(X, y, sample_weight)
+        labels = checks.checked_labels(arguments["y"], len(arguments["y"]))
+        check_classification_targets(labels)
+        present = np.unique(labels[checks.checked_row_weights(sample_weight, len(labels)) > 0])
+        return arguments | {"family": "multinomial" if len(present) > 2 else "binomial"}
 
 
 class _Poisson(RegressorMixin, _LinearModel):  # type: ignore[misc]
+    _family: ClassVar = "poisson"
+
     def predict(self, X: Matrix, offset: ArrayLike | None = None) -> Array:
         """The expected counts. An offset of 0 gives rates."""
         return FAMILIES["poisson"].mean(self._link(X, offset))
@@ -199,11 +188,11 @@ class _Poisson(RegressorMixin, _LinearModel):  # type: ignore[misc]
         tags.target_tags.positive_only = True
         return tags
 
-    def _family(self, y: Array, sample_weight: ArrayLike | None) -> str:
-        return "poisson"
-
 
 class _Cox(_LinearModel):
+    _family: ClassVar = "cox"
+    _target: ClassVar = {"multi_output": True, "y_numeric": True}
+
     def predict(self, X: Matrix, offset: ArrayLike | None = None) -> Array:
         """The logarithm of each row's relative hazard: higher means an earlier event."""
         return self._link(X, offset)
@@ -216,13 +205,8 @@ class _Cox(_LinearModel):
         time, event = checks.checked_survival(y, len(risks)).T
         return float(concordance(time, event, checks.checked_row_weights(sample_weight, len(risks)), risks[None])[0])
 
-    _target: ClassVar = {"multi_output": True, "y_numeric": True}
-
     def _arguments(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None) -> dict[str, Any]:
         return super()._arguments(X, y if y is None else checks.checked_survival(y, np.shape(X)[0]), sample_weight)
-
-    def _family(self, y: Array, sample_weight: ArrayLike | None) -> str:
-        return "cox"
 
 
 @dataclass(repr=False, eq=False)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shrinkwave._native import threads
+from shrinkwave._ranges import whole
 from shrinkwave._types import Array
 from shrinkwave.regression.concordance import concordance
 from shrinkwave.regression.designs import Design, Matrix
@@ -17,7 +18,7 @@ from shrinkwave.regression.pilot import as_problem
 from shrinkwave.regression.preparation import prepared, warn_if_short
 from shrinkwave.regression.problem import Problem
 from shrinkwave.regression.selection import Selection, in_squared_units, simplest_within
-from shrinkwave.regression.settings import Options, Settings, require_count
+from shrinkwave.regression.settings import Options, Settings
 from shrinkwave.regression.splits import usable_splits
 from shrinkwave.rules import Rule
 
@@ -79,10 +80,9 @@ def cross_validate(
     settings = Settings(penalty, **options)
     if scoring not in (offered := FAMILIES[settings.family or "gaussian"].scorings):
         raise ValueError(f"scoring={scoring!r} does not apply to this family. Use {' or '.join(offered)}.")
-    require_count("seed", seed, least=0)
     with prepared(X, y, sample_weight, offset, settings, alphas, workers) as given:
         problem, datafit = given.problem, given.problem.datafit
-        splits = usable_splits(datafit, cv, groups, seed)
+        splits = usable_splits(datafit, cv, groups, whole("seed", seed, 0))
         solution = problem.solve(given.alphas)
         fits, shortfall = Path.of(given, solution), solution.shortfall
         del solution
@@ -108,11 +108,11 @@ def threads_for(design: Design) -> AbstractContextManager[None]:
     return threads.limit(None if design.X.size >= _THREADED_SIZE else 1)
 
 
-def _score(whole: Problem, alphas: Array, scoring: str, train: Array, test: Array) -> _Score:
+def _score(full: Problem, alphas: Array, scoring: str, train: Array, test: Array) -> _Score:
     """The scores on the rows `test`. Where the fold's path ends early, its last model stands for the rest."""
-    design, loss = whole.design, whole.datafit.loss
+    design, loss = full.design, full.datafit.loss
     counts = np.bincount(train, minlength=design.rows)
-    problem = as_problem(whole.datafit.reweighted(design.weights * counts), whole.settings)
+    problem = as_problem(full.datafit.reweighted(design.weights * counts), full.settings)
     _, fits, shortfall = problem.solve(alphas, hold=True)
     columns, slopes, intercepts = problem.datafit.in_user_units(fits.members, fits.coefs)
     test = test[design.weights[test] > 0]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from shrinkwave._native import threads
@@ -13,7 +14,7 @@ from shrinkwave.regression import checks
 from shrinkwave.regression.datafit import Datafit
 from shrinkwave.regression.designs import Matrix, as_design
 from shrinkwave.regression.encoding import Encoding, find_encoding
-from shrinkwave.regression.losses import FAMILIES, Cox, Multinomial
+from shrinkwave.regression.losses import FAMILIES, Cox, Gaussian, Multinomial
 from shrinkwave.regression.pilot import as_problem
 from shrinkwave.regression.problem import Problem
 from shrinkwave.regression.settings import Settings
@@ -44,9 +45,8 @@ def prepared(
         X, settings = encoding.apply(X), settings.encoded(encoding.sources)
     names = tuple(map(str, X.columns)) if hasattr(X, "columns") else None
     with threads.limit(workers), threads.serial_blas():
-        problem = as_problem(
-            _datafit(checks.checked_matrix(X, for_design=True), y, sample_weight, offset, settings), settings
-        )
+        X = checks.checked_matrix(X, for_design=True)
+        problem = as_problem(_datafit(X, y, sample_weight, offset, settings), settings)
         yield Prepared(problem, problem.grid() if grid is None else grid, names, encoding)
 
 
@@ -55,14 +55,17 @@ def _datafit(
 ) -> Datafit:
     rows, family = X.shape[0], FAMILIES[settings.family or "gaussian"]
     weights, centred = checks.checked_row_weights(sample_weight, rows), bool(settings.fit_intercept) or family is Cox
+    if family is Gaussian and isinstance(label := next(iter(np.ravel(y)), 0), str):
+        raise ValueError(
+            f'y must hold numbers, and holds {str(label)!r}. For classes, give family="binomial" or "multinomial".'
+        )
     y, classes = family.read(y, weights)
     if settings.family is None and y.max() == 1 and y.min() == 0 and ((y == 0) | (y == 1)).all():
         message = 'y holds only 0 and 1, and is fitted by least squares. Give family="binomial", or else "gaussian".'
         warnings.warn(message, stacklevel=5)
     if offset is not None:
-        offset = checks.checked_offset(
-            offset, rows, 1 if classes is None or family is not Multinomial else len(classes)
-        )
+        predictors = len(classes) if family is Multinomial and classes is not None else 1
+        offset = checks.checked_offset(offset, rows, predictors)
     loss = family(y, weights, offset, centred, classes)
     if obstacle := loss.obstacle():
         raise ValueError(f"No finite model fits these data, because {obstacle}.")

@@ -72,7 +72,7 @@ class Problem:
     def grid(self) -> Array:
         """The default alphas."""
         ratio = self.settings.alpha_min_ratio or self._default_ratio
-        alphas: Array = self.alpha_max * ratio ** np.linspace(0, 1, self.settings.n_alphas)
+        alphas: Array = self.alpha_max * ratio ** np.linspace(0, 1, int(self.settings.n_alphas))
         return alphas
 
     def strengths(self, alphas: Array) -> Array:

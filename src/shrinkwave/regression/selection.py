@@ -78,10 +78,8 @@ class Selection:
         """Draw the scores against alpha, with the choice and the models' sizes."""
         from shrinkwave.plots.regression import plot_scores
 
-        path = self.path
-        return plot_scores(
-            path.alphas, self.scores, self.standard_errors, path.n_nonzero, self.index, self.criterion, ax
-        )
+        alphas, sizes = self.path.alphas, self.path.n_nonzero
+        return plot_scores(alphas, self.scores, self.standard_errors, sizes, self.index, self.criterion, ax)
 
     def __repr__(self) -> str:
         return (

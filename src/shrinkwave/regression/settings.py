@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shrinkwave._ranges import between, whole
 from shrinkwave._types import Array
 from shrinkwave.regression.checks import checked_bounds, checked_groups, checked_weights
 from shrinkwave.regression.designs import Design
@@ -63,19 +64,19 @@ class Settings:
         if self.family is not None and not (isinstance(self.family, str) and self.family in FAMILIES):
             raise ValueError(f"family={self.family!r} is unknown. Use one of {', '.join(FAMILIES)}.")
         for name in ("l1_ratio", "relax"):
-            require_between(name, getattr(self, name), 0, math.nextafter(1, 2), "from 0 to 1")
-        require_between("ridge", self.ridge, 0, math.inf, "a finite number from 0 up")
-        require_between("tol", self.tol, math.ulp(0), 1, "above 0 and below 1")
+            if not (isinstance(share := getattr(self, name), Real) and 0 <= float(share) <= 1):
+                raise ValueError(f"{name}={share!r} must be from 0 to 1.")
+        between("ridge", self.ridge, 0, closed=True)
+        between("tol", self.tol, 0, 1)
         if self.alpha_min_ratio is not None:
-            require_between("alpha_min_ratio", self.alpha_min_ratio, math.ulp(0), 1, "above 0 and below 1")
+            between("alpha_min_ratio", self.alpha_min_ratio, 0, 1)
         for name in ("n_alphas", "max_iter"):
-            require_count(name, getattr(self, name))
+            whole(name, getattr(self, name), 1)
         for name in ("fit_intercept", "standardize"):
             if getattr(self, name) not in (True, False):
                 raise ValueError(f"{name}={getattr(self, name)!r} must be True or False.")
         if self.gamma is not None:
-            limit = _LARGEST_POWER if self.is_adaptive else math.inf
-            require_between("gamma", self.gamma, 0, limit, f"a number from 0 up, and below {limit}")
+            between("gamma", self.gamma, 0, _LARGEST_POWER if self.is_adaptive else math.inf, closed=True)
         self.rule.require_continuous("A regression penalty")
         _require_scale_free(self.rule)
 
@@ -147,18 +148,6 @@ class Settings:
     def is_lasso(self) -> bool:
         """Whether the penalty is a weighted sum of magnitudes."""
         return self.rule.formulas == Soft().formulas
-
-
-def require_between(name: str, value: object, low: float, high: float, wanted: str) -> None:
-    """Refuse anything but a real number from `low` up to, and not including, `high`."""
-    if not isinstance(value, Real) or not low <= float(value) < high:
-        raise ValueError(f"{name}={value!r} must be {wanted}.")
-
-
-def require_count(name: str, value: object, least: int = 1) -> None:
-    """Refuse anything but a whole number from `least` up."""
-    if not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name}={value!r} must be a whole number from {least} up.")
 
 
 def _require_scale_free(rule: Rule) -> None:

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shrinkwave._native import threads
+from shrinkwave._ranges import between, whole
 from shrinkwave._types import Array
 from shrinkwave.regression.designs import Matrix
 from shrinkwave.regression.folds import threads_for
 from shrinkwave.regression.pilot import as_problem
 from shrinkwave.regression.preparation import prepared, warn_if_short
-from shrinkwave.regression.settings import Options, Settings, require_between, require_count
+from shrinkwave.regression.settings import Options, Settings
 from shrinkwave.regression.splits import fold_numbers
 from shrinkwave.rules import Rule
 
@@ -78,19 +79,22 @@ def stability_selection(
     n_pairs, seed
         How many times the rows are divided in two, evenly by class or event, and the seed of those divisions.
     """
-    require_between("threshold", threshold, math.nextafter(0.5, 1), math.nextafter(1, 2), "above 0.5, and at most 1")
-    require_count("n_pairs", n_pairs)
-    require_count("seed", seed, least=0)
-    with prepared(X, y, sample_weight, offset, Settings(penalty, **options), None, workers) as (whole, _, names, _):
-        datafit, settings, design = whole.datafit, whole.settings, whole.design
+    if between("threshold", threshold, 0.5) > 1:
+        raise ValueError(f"threshold={threshold!r} is a share of the fits, and must be at most 1.")
+    n_pairs, seed = whole("n_pairs", n_pairs, 1), whole("seed", seed, 0)
+    with prepared(X, y, sample_weight, offset, Settings(penalty, **options), None, workers) as (full, _, names, _):
+        datafit, settings, design = full.datafit, full.settings, full.design
         if not settings.l1_ratio:
             raise ValueError("l1_ratio=0 keeps every column, so there is no selection to count. Raise it.")
         labels = settings.group_labels(design.p)
         labels = np.arange(design.p) if labels is None else labels
         eligible, penalised = settings.eligible(design), settings.column_weights(design.p) > 0
         candidates = max(len(np.unique(labels[eligible & penalised])), 1)
-        most = max(1, math.isqrt(int((2 * threshold - 1) * candidates))) if per_fit is None else per_fit
-        require_count("per_fit", most)
+        most = (
+            max(1, math.isqrt(int((2 * threshold - 1) * candidates)))
+            if per_fit is None
+            else whole("per_fit", per_fit, 1)
+        )
 
         def choose(draw: int) -> tuple[Array, float]:
             half = fold_numbers(design.rows, 2, datafit.loss.strata(), seed * n_pairs + draw // 2) == draw % 2

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Protocol, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -35,14 +35,20 @@ class Packed(NamedTuple):
     offsets: Array
 
 
-class ColumnCache(Protocol):
-    """Numbered slots that hold standardised columns."""
+class ColumnCache:
+    """Numbered slots that hold a design's standardised columns."""
+
+    def __init__(self, design: "Design") -> None:
+        self._design, self._members = design, np.empty(0, np.intp)
 
     def put(self, slots: Array, members: Array) -> Array:
         """Fill `slots` with the columns `members[slots]`, and return their products with all of `members`."""
+        self._members = members
+        return self._design.products(members[slots], members)
 
     def combine(self, coefs: Array) -> Array:
         """The fitted values of each row of `coefs`, which has a column for each slot."""
+        return self._design.predict(self._members, coefs)
 
 
 class Design(ABC):
@@ -87,9 +93,8 @@ class Design(ABC):
     @property
     def dense_limit(self) -> int:
         """The most columns for which a dense copy is worth its memory too."""
-        room = (
-            max(self.X.size, _SMALL_COPY) if isinstance(self.X, np.ndarray) else max(self.X.size, _SMALL_COPY // 2) // 8
-        )
+        size = self.X.size
+        room = max(size, _SMALL_COPY) if isinstance(self.X, np.ndarray) else max(size, _SMALL_COPY // 2) // 8
         return min(self.gram_limit, int(room // self.rows) + 1)
 
     @property
@@ -100,7 +105,7 @@ class Design(ABC):
     def gram(self, columns: Array | None = None) -> Array:
         """`Z.T @ Z` for these columns, or for all. It must not be written to."""
         if columns is not None:
-            return self.gram()[np.ix_(columns, columns)] if self.is_narrow else self._gram_of(columns)
+            return self.gram()[np.ix_(columns, columns)] if self.is_narrow else self.products(columns, columns)
         if self._whole is None:
             self._whole = self._whole_gram()
         return self._whole
@@ -135,8 +140,12 @@ class Design(ABC):
         """The same data under other weights, such as a fold's."""
         return type(self)(self.X, weights / weights.sum(), self.centred)
 
+    def cache(self) -> ColumnCache:
+        """An empty cache for this design's columns."""
+        return ColumnCache(self)
+
     def _whole_gram(self) -> Array:
-        return self._gram_of(np.arange(self.p))
+        return self.products(np.arange(self.p), np.arange(self.p))
 
     @abstractmethod
     def _standardise(self) -> None:
@@ -155,8 +164,8 @@ class Design(ABC):
         """`coefs @ Z[:, columns].T`."""
 
     @abstractmethod
-    def _gram_of(self, columns: Array) -> Array:
-        """`Z[:, columns].T @ Z[:, columns]`."""
+    def products(self, left: Array, right: Array) -> Array:
+        """`Z[:, left].T @ Z[:, right]`."""
 
     @abstractmethod
     def group_grams(self, groups: Array) -> Array:
@@ -169,10 +178,6 @@ class Design(ABC):
     @abstractmethod
     def pack(self, columns: Array) -> Packed:
         """These columns, for coordinate descent."""
-
-    @abstractmethod
-    def cache(self) -> ColumnCache:
-        """An empty cache for this design's columns."""
 
 
 def _interpolation(overlaps: Array, anchors: list[int]) -> tuple[Array, Array]:

@@ -61,9 +61,9 @@ class DenseDesign(Design):
     def _whole_gram(self) -> Array:
         return self._scatter(self._values, self.roots)
 
-    def _gram_of(self, columns: Array) -> Array:
-        taken = self.take(columns)
-        return _products(taken, taken)
+    def products(self, left: Array, right: Array) -> Array:
+        taken = self.take(left)
+        return _products(taken, taken if right is left else self.take(right))
 
     def group_grams(self, groups: Array) -> Array:
         parts = (groups[slice(*span)] for span in threads.spans(len(groups), _PIECE // (groups[0].size * self.rows)))
@@ -111,9 +111,11 @@ class DenseDesign(Design):
         return total
 
 
-class _DenseCache:
+class _DenseCache(ColumnCache):
+    """It keeps a copy of each column, since taking one from X costs more than using it."""
+
     def __init__(self, design: DenseDesign) -> None:
-        self._design = design
+        super().__init__(design)
         self._columns = np.empty((0, design.rows))
 
     def put(self, slots: Array, members: Array) -> Array:

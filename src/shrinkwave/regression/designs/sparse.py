@@ -10,7 +10,7 @@ from shrinkwave._arrays import read_only
 from shrinkwave._native import threads
 from shrinkwave._native.compile import kernel, unsigned
 from shrinkwave._types import Array
-from shrinkwave.regression.designs.base import ColumnCache, Design, Matrix, Packed, reciprocal
+from shrinkwave.regression.designs.base import Design, Matrix, Packed, reciprocal
 from shrinkwave.regression.designs.moments import CONSTANT, SAFE_SIZE
 
 _CROWDED = 0.1  # the share of stored values from which BLAS multiplies columns faster, zeros and all
@@ -63,11 +63,7 @@ class SparseDesign(Design):
         taken.data *= np.repeat(self._gain[columns], np.diff(taken.indptr))
         return taken
 
-    def _gram_of(self, columns: Array) -> Array:
-        return self.products(columns, columns)
-
     def products(self, left: Array, right: Array) -> Array:
-        """`Z[:, left].T @ Z[:, right]`."""
         counts, crowd = np.diff(self._columns.indptr), _CROWDED * self.rows
         if counts[left].mean() * counts[right].mean() > crowd**2:
             height, products = max(256, _PIECE // len(right)), np.zeros((len(left), len(right)))
@@ -94,15 +90,8 @@ class SparseDesign(Design):
 
     def pack(self, columns: Array) -> Packed:
         taken = self._scaled(columns)
-        return Packed(
-            taken.data,
-            taken.indices.astype(np.int32, copy=False).view(np.uint32),
-            taken.indptr.astype(np.uintp),
-            self._offsets[columns],
-        )
-
-    def cache(self) -> ColumnCache:
-        return _SparseCache(self)
+        rows = taken.indices.astype(np.int32, copy=False).view(np.uint32)
+        return Packed(taken.data, rows, taken.indptr.astype(np.uintp), self._offsets[columns])
 
     def _pieces(self, columns: Array, height: int) -> Iterator[Array]:
         """These columns' stored values with their zeros, for `height` rows at a time."""
@@ -114,19 +103,6 @@ class SparseDesign(Design):
             piece *= self.roots[start:stop]
             piece *= self._gain[columns, None]
             yield piece
-
-
-class _SparseCache:
-    def __init__(self, design: SparseDesign) -> None:
-        self._design = design
-        self._members = np.empty(0, np.intp)
-
-    def put(self, slots: Array, members: Array) -> Array:
-        self._members = members
-        return self._design.products(members[slots], members)
-
-    def combine(self, coefs: Array) -> Array:
-        return self._design.predict(self._members, coefs)
 
 
 @kernel
@@ -176,9 +152,5 @@ def _find_moments(data: Array, rows: Array, starts: Array, weights: Array, n: in
                 gap = data[i] / unit - origin
                 mean, square = mean + weights[rows[i]] * gap * centred, square + weights[rows[i]] * gap * gap
         deviation = math.sqrt(max(square - mean * mean, 0.0))
-        out[0, j], out[1, j], out[2, j], out[3, j] = (
-            unit,
-            origin,
-            mean,
-            deviation * (deviation > CONSTANT * abs(origin)),
-        )
+        out[0, j], out[1, j], out[2, j] = unit, origin, mean
+        out[3, j] = deviation * (deviation > CONSTANT * abs(origin))

@@ -72,9 +72,8 @@ class Loss(ABC):
     def held_out(self, links: Array, test: Array, train: Self) -> Array:
         """The mean deviance of the rows `test` for each of `links`, in the user's units and without the offset."""
         loss = self.reweighted(self.weights, test)
-        return np.array(
-            [2 * loss.unit * loss.evaluate(link)[0] for link in np.ascontiguousarray(links + loss.base_link)]
-        )
+        links = np.ascontiguousarray(links + loss.base_link)
+        return np.array([2 * loss.unit * loss.evaluate(link)[0] for link in links])
 
     @abstractmethod
     def _prepare(self) -> None:

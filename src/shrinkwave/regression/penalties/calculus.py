@@ -37,11 +37,9 @@ def is_free(coef: float, term: Any) -> bool:
 def compiled(rule: Rule) -> Compiled:
     """The rule as kernels take it. A penalty with no closed form has the address 0."""
     value, slope, penalty = rule.formulas.value, rule.formulas.slope, rule.formulas.penalty
-    return (
-        None
-        if rule.formulas == _SOFT
-        else (address(value), address(slope), address(penalty) if penalty else 0, rule.shape)
-    )
+    if rule.formulas == _SOFT:
+        return None
+    return address(value), address(slope), address(penalty) if penalty else 0, rule.shape
 
 
 @jitable
@@ -59,10 +57,8 @@ def _derivatives(size: float, threshold: float, rule: Compiled) -> tuple[float, 
     low, high = threshold * (1.0 + 1e-15), 1e305
     guess, rate = size if size > low else low + size, 1.0
     for _ in range(100):
-        miss, rate = (
-            call(rule[0], guess, threshold, rule[3]) - size,
-            max(call(rule[1], guess, threshold, rule[3]), 1e-12),
-        )
+        miss = call(rule[0], guess, threshold, rule[3]) - size
+        rate = max(call(rule[1], guess, threshold, rule[3]), 1e-12)
         if abs(miss) <= 2e-15 * guess * rate:
             break
         low, high = (low, guess) if miss > 0.0 else (guess, high)

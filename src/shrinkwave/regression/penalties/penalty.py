@@ -32,9 +32,8 @@ class Penalty:
 
     def of(self, members: Array) -> Self:
         """The penalty on these coefficients alone."""
-        return replace(
-            self, terms=self.terms.take(members), elastic=None if self.elastic is None else self.elastic[members]
-        )
+        elastic = None if self.elastic is None else self.elastic[members]
+        return replace(self, terms=self.terms.take(members), elastic=elastic)
 
     def with_companions(self, members: Array) -> Array:
         """These coefficients with those that enter and leave with them, side by side."""

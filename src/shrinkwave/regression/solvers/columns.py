@@ -123,7 +123,7 @@ class _Model:
         """Put the columns under the weights `curvature`, and return their squared lengths."""
         datafit, (values, rows, starts, offsets) = self._task.datafit, self._packed
         factors, sums = np.sqrt(curvature) * datafit.unweighting, np.empty((2, len(offsets)))
-        reweigh(values, rows, starts, factors, np.sqrt(curvature / self._mass), values, sums)
+        reweigh(values, rows, starts, factors, np.sqrt(curvature / self._mass), sums)
         along = sums[0] * datafit.design.centred
         self._packed, self._means = Packed(values, rows, starts, along), along / self._mass**0.5 - offsets
         squares: Array = np.maximum(sums[1] - along * along, 1e-14 * sums[1] + 1e-100)
@@ -140,7 +140,7 @@ class _Model:
         loose = len(packed.values) < _THIN * len(residual) * len(coefs) and not penalty.terms["ridge"].any()
         for count in range(self._task.max_iter - spent):
             overshoot = _OVERSHOOT if loose and spent + count in _OVERSHOT else 0.0
-            if sweep(*packed, *self._arguments, strength, penalty.compiled, overshoot, coefs, residual) <= goal:
+            if sweep(packed, *self._arguments, strength, penalty.compiled, overshoot, coefs, residual) <= goal:
                 break
             history[count % _MEMORY + 1], residuals[count % _MEMORY] = coefs, residual
             if count % _MEMORY == _MEMORY - 1:

@@ -1,4 +1,7 @@
-"""Solve on a Gram matrix. Coordinate descent finds which columns are active, and Newton's method finds their values."""
+"""Solve on a Gram matrix. Coordinate descent finds which columns are active, and Newton's method finds their values.
+
+That is exact for the LASSO, MCP and SCAD once the active columns are the right ones.
+"""
 
 from typing import Any
 
@@ -8,15 +11,16 @@ from shrinkwave._native import threads
 from shrinkwave._native.compile import jitable, kernel
 from shrinkwave._types import Array
 from shrinkwave.regression.penalties import Penalty
-from shrinkwave.regression.penalties.calculus import Compiled, measure, step
-from shrinkwave.regression.solvers.cholesky import Factor, backlog, refresh, subtract_row
-from shrinkwave.regression.solvers.newton import newton_step
+from shrinkwave.regression.penalties.calculus import Compiled, change, measure, step
+from shrinkwave.regression.solvers.cholesky import Factor, backlog, refresh, solve, subtract_row
 
 _CALL_WORK = 1e9  # multiplications in one call of the kernel, so that Ctrl-C is felt
 _PASSES = 4  # of coordinate descent between two looks at the KKT residual
 _WORTHWHILE = 0.25  # the share of the largest step below which a coordinate's step is not worth its update
 _CREDIT = 4.0  # the work that Newton's method may spend for each unit that coordinate descent has spent
 _NEWTON_STEPS = 50  # in a row, before other columns get a chance to enter
+_HALVINGS = 8  # a step that must be shorter than this allows is left to coordinate descent
+_ROUNDING = 1e-15  # of the objective, which starts at 1/2
 
 
 class GramSolver:
@@ -84,6 +88,55 @@ def _descend(
     return float((updates + 16 * _PASSES) * coefs.size)
 
 
+@jitable
+def _first_stop(order: Array, size: int, coefs: Array, direction: Array, terms: Array) -> tuple[float, int, float]:
+    """How much of the step keeps every coefficient's sign and bounds, which one stops it, and where."""
+    length, blocker, stop = 1.0, -1, 0.0
+    for i in range(size):
+        coef, term = coefs[order[i]], terms[order[i]]
+        end = 0.0 if coef * direction[i] < 0.0 and term.weight > 0.0 else term.high if direction[i] > 0.0 else term.low
+        if abs(end - coef) < length * abs(direction[i]):
+            length, blocker, stop = (end - coef) / direction[i], i, end
+    return length, blocker, stop
+
+
+@jitable
+def _newton_step(
+    factor: Factor,
+    coefs: Array,
+    gradient: Array,
+    misses: Array,
+    direction: Array,
+    terms: Array,
+    strength: float,
+    rule: Compiled,
+) -> bool:
+    """Take a step that lowers the objective, if there is one. Only the factor's own gradients are kept up."""
+    upper, order, size = factor.upper, factor.order, factor.size[0]
+    for i in range(size):
+        direction[i] = misses[order[i]]
+    solve(upper, direction, size)
+    slope, curvature = 0.0, 0.0
+    for i in range(size):
+        slot = order[i]
+        # What is left of the right-hand side is the Gram matrix times the direction.
+        misses[slot] -= (factor.bends[slot] + factor.lifts[slot]) * direction[i]
+        slope += gradient[slot] * direction[i]
+        curvature += misses[slot] * direction[i]
+    length, blocker, stop = _first_stop(order, size, coefs, direction, terms)
+    for _ in range(_HALVINGS):
+        gain = length * (0.5 * length * curvature - slope)
+        for i in range(size):
+            gain += change(coefs[order[i]], coefs[order[i]] + length * direction[i], terms[order[i]], strength, rule)
+        if gain <= _ROUNDING:
+            for i in range(size):
+                coefs[order[i]] = stop if i == blocker else coefs[order[i]] + length * direction[i]
+                gradient[order[i]] -= length * misses[order[i]]
+            return True
+        length, blocker = 0.5 * length, -1
+    return False
+
+
 @kernel
 def _follow(
     gram: Array,
@@ -125,9 +178,9 @@ def _follow(
                 allowance = 1 + int(max(budget - work, 0.0) / row_work)
                 rows = refresh(factor, gram, coefs, terms, bends, scratch, allowance)
                 work += (rows + 2) * row_work
-                if rows == allowance or not newton_step(
-                    factor, coefs, gradient, misses, scratch, terms, strength, rule
-                ):
+                if rows == allowance:
+                    break
+                if not _newton_step(factor, coefs, gradient, misses, scratch, terms, strength, rule):
                     break
                 measure(coefs, gradient, terms, strength, rule, misses, bends)
                 if _worst_active(coefs, misses) <= 0.1 * tolerance:

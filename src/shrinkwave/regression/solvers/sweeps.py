@@ -5,6 +5,7 @@
 
 from shrinkwave._native.compile import inlined, kernel, unsigned
 from shrinkwave._types import Array
+from shrinkwave.regression.designs.base import Packed
 from shrinkwave.regression.penalties.calculus import Compiled, change, group_step, step
 
 
@@ -32,32 +33,23 @@ def _subtract(values: Array, rows: Array, start: int, stop: int, times: float, v
 
 
 @kernel
-def reweigh(values: Array, rows: Array, starts: Array, factors: Array, roots: Array, out: Array, sums: Array) -> None:
+def reweigh(values: Array, rows: Array, starts: Array, factors: Array, roots: Array, sums: Array) -> None:
     """Multiply the columns' rows by `factors`, and fill in their products with `roots` and with themselves."""
     for j in range(starts.size - 1):
         start, stop, along, square = starts[j], starts[j + 1], 0.0, 0.0
         for i in range(start, stop):
             row = i - start if stop - start == unsigned(roots.size) else unsigned(rows[i])
-            out[i] = values[i] * factors[row]
-            along, square = along + out[i] * roots[row], square + out[i] * out[i]
+            values[i] *= factors[row]
+            along, square = along + values[i] * roots[row], square + values[i] * values[i]
         sums[0, j], sums[1, j] = along, square
 
 
 @kernel
 def column_sweep(
-    values: Array,
-    rows: Array,
-    starts: Array,
-    offsets: Array,
-    terms: Array,
-    strength: float,
-    rule: Compiled,
-    overshoot: float,
-    coefs: Array,
-    residual: Array,
+    packed: Packed, terms: Array, strength: float, rule: Compiled, overshoot: float, coefs: Array, residual: Array
 ) -> float:
     """Step each coefficient once, and return the largest change of a gradient."""
-    shift, largest = residual[-1], 0.0
+    (values, rows, starts, offsets), shift, largest = packed, residual[-1], 0.0
     for j in range(coefs.size):
         term, gradient = terms[j], offsets[j] * shift + _product(values, rows, starts[j], starts[j + 1], residual)
         new = step(coefs[j], gradient, term, strength, rule)
@@ -79,10 +71,7 @@ def column_sweep(
 
 @kernel
 def group_sweep(
-    values: Array,
-    rows: Array,
-    starts: Array,
-    offsets: Array,
+    packed: Packed,
     basis: tuple[Array, Array, Array],
     edges: Array,
     squares: Array,
@@ -98,7 +87,7 @@ def group_sweep(
 
     The basis is applied on the way, since it would fill in a sparse group's zeros.
     """
-    (entries, places, firsts), largest = basis, 0.0
+    (values, rows, starts, offsets), (entries, places, firsts), largest = packed, basis, 0.0
     products, gradient, moves = work[0], work[1], work[2]
     for group in range(terms.size):
         members, term = range(edges[group], edges[group + 1]), terms[group]
@@ -117,10 +106,8 @@ def group_sweep(
             for i in range(firsts[j], firsts[j + 1]):
                 move += entries[i] * moves[places[i]]
             now = offsets[j] * residual[-1] + _product(values, rows, starts[j], starts[j + 1], residual)
-            length, bend = (
-                length + moves[j] * moves[j],
-                bend + move * (2.0 * (products[j] - now) + move * squares[j]),
-            )
+            length += moves[j] * moves[j]
+            bend += move * (2.0 * (products[j] - now) + move * squares[j])
             _subtract(values, rows, starts[j], starts[j + 1], move, residual)
             residual[-1] += move * offsets[j]
         if size > 1e-12 and bend > 1.01 * term.curvature * length:
