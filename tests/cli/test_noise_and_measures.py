@@ -146,3 +146,14 @@ def test_the_first_frames_of_a_film_may_be_its_noise(run, rng):
 )
 def test_advice_is_spelled_as_options(advice, spelled):
     assert as_options(advice) == spelled
+
+
+def test_a_recording_at_another_rate_is_refused(run, rng):
+    for name, rate in ("in.wav", 8000), ("room.wav", 16000):
+        sw.io.write(sw.io.Grid(rng.normal(0, 0.1, 999), rate=rate), name)
+    assert "at 16000 Hz" in run("denoise in.wav --noise-from room.wav", status=1).err
+
+
+def test_a_stretch_is_not_taken_from_an_excerpt_of_a_store(run, rng):
+    sw.io.write(sw.io.Grid(rng.normal(size=(64, 64))), "in.zarr")
+    assert "Save the quiet part" in run("denoise in.zarr -m fast --noise-from 0:20", status=1).err

@@ -18,20 +18,16 @@ _MOST_POOLED = 64  # inputs, spread over all of them
 
 def named(source: str, reading: dict[str, Any], options: dict[str, Any]) -> Models:
     """From a saved model, a recording, or a stretch such as 0:500 or 0:0.5s."""
-
-    def signals(document: Document) -> Any:
-        return noise_sources.signals(document, options)
-
     if (stretch := _STRETCH.fullmatch(source)) and not Path(source).exists():
         units = stretch[2] or stretch[4], stretch[4] or stretch[2]
         ends = zip((stretch[1] or "0", stretch[3] or "inf"), units, strict=True)
         start, stop = (float(number) / (1000 if unit == "ms" else 1) for number, unit in ends)
-        return lambda document: noise_sources.from_stretch(signals(document), start, stop, any(units))
+        return lambda document: noise_sources.from_stretch(document, options, start, stop, any(units))
     if Path(source).suffix.lower() == ".json":
         models = noise_sources.load(Path(source))
         return lambda _: models
-    recording = signals(io.read(source, **reading))
-    return lambda document: noise_sources.from_recording(recording, signals(document))
+    recording = noise_sources.signals(io.read(source, **reading), options)
+    return lambda document: noise_sources.from_recording(recording, noise_sources.signals(document, options))
 
 
 def shared(sources: list[Path], reading: dict[str, Any], options: dict[str, Any]) -> Models:

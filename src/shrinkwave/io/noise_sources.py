@@ -34,7 +34,10 @@ def from_recording(recording: Mapping[str, Fit], like: Mapping[str, Fit]) -> dic
     for name, fit in like.items():
         if name not in recording and len(recording) > 1:
             raise ValueError(f"The recording of the noise has no signal {name!r}. It has {', '.join(recording)}.")
-        samples = (recording.get(name) or next(iter(recording.values()))).estimate
+        quiet = recording.get(name) or next(iter(recording.values()))
+        samples, steps = quiet.estimate, [each.request.x for each in (quiet, fit) if isinstance(each.request.x, float)]
+        if len(set(steps)) > 1:
+            raise ValueError(f"The noise was recorded at {1 / steps[0]:g} Hz, and {name} at {1 / steps[1]:g} Hz.")
         if samples.ndim == fit.samples.ndim:
             models[name] = _recorded(replace(fit.layout, shape=samples.shape, sorting=None).stack(samples))
         else:  # repeats of one record, or one record for all of a batch
@@ -42,10 +45,14 @@ def from_recording(recording: Mapping[str, Fit], like: Mapping[str, Fit]) -> dic
     return models
 
 
-def from_stretch(fits: Mapping[str, Fit], start: float, stop: float, by_position: bool) -> dict[str, NoiseModel]:
+def from_stretch(
+    document: Document, options: Mapping[str, Any], start: float, stop: float, by_position: bool
+) -> dict[str, NoiseModel]:
     """A model for each signal, from its samples of these numbers, or at these distances from its first."""
+    if document.metadata.get("format") == "zarr":  # only an excerpt of it is at hand
+        raise ValueError("--noise-from takes no stretch of a Zarr store. Save the quiet part as a file, and name that.")
     models = {}
-    for name, fit in fits.items():
+    for name, fit in signals(document, options).items():
         stack = fit.layout.stack(fit.estimate)
         if by_position and fit.request.x is None:
             raise ValueError(f"{name} has no times. Give the stretch of noise in samples, such as 0:500.")
