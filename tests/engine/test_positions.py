@@ -116,3 +116,8 @@ def test_any_positions_give_a_finite_result(length, digits, blanks, seed):
 def test_bad_positions_are_named(x, message):
     with pytest.raises((ValueError, TypeError), match=message):
         sw.denoise(np.arange(4.0), x=x)
+
+
+def test_a_signal_that_the_samples_do_not_resolve_is_kept(rng):
+    nights, truth = np.cumsum(rng.exponential(size=1000)), 4 * rng.standard_normal(1000)
+    assert np.mean((sw.denoise(rng.normal(truth), x=nights, noise=1.0) - truth) ** 2) < 1.15

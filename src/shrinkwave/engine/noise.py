@@ -14,6 +14,7 @@ from shrinkwave.repair.positions import Positions, Stretch, distances, scatter
 
 # Shares of steps that differ from the one before: too few to show in the noise, and too many for it to have a spectrum.
 _FEW_UNEVEN, _MOSTLY_UNEVEN = 0.04, 0.55
+_UNRESOLVED = 1.3  # times the noise: a scatter of which the signal has two fifths of the variance
 
 
 def noise_for(
@@ -30,7 +31,8 @@ def noise_for(
         return model, positions
     if isinstance(noise, str | tuple | RelativeBars):
         model = _at_positions(model, noise, stack, distances(positions.along(stack.shape[-1])))
-    if "correlated" in model.kinds:  # from sample to sample, so a grid of other steps would misstate it
+    # Correlation is from sample to sample, so a grid of other steps would misstate it.
+    if "correlated" in model.kinds or _is_unresolved(model, stack, positions):
         positions = replace(positions, stretches=tuple(Stretch(stretch.span) for stretch in positions.stretches))
     return model, positions
 
@@ -58,3 +60,12 @@ def _at_positions(model: NoiseModel, noise: Noise, stack: Array, way: Array) -> 
             model.scaled(float(np.median(factors))) if model.is_additive or np.median(factors) < 1 / ROUGHER else model
         )
     return replace(model, sigma=model.sigma * factors.reshape(stack.shape[:2]))
+
+
+def _is_unresolved(model: NoiseModel, stack: Array, positions: Positions) -> bool:
+    """Whether the signal changes at random from each sample to the next, however close. No grid can follow that."""
+    if model.parts or all(stretch.cells is None for stretch in positions.stretches):
+        return False
+    distance, level = distances(positions.along(stack.shape[-1])), model.field(stack)[:1, :1].level
+    first = model.stabilise(stack)[0, :1]
+    return bool(scatter(first, distance)[0] > _UNRESOLVED * np.median(level)) and roughening(stack, distance) < ROUGHER
