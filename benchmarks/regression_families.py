@@ -1,6 +1,6 @@
 """Classes, counts, survival and groups against glmnet and skglm.
 
-    python benchmarks/regression_families.py [paths] [sparse] [cv]
+    python benchmarks/regression_families.py [paths] [sparse] [cv] [sparse-cv]
 
 shrinkwave runs at its default tolerance. glmnet runs at `thresh = 1e-10`, which leaves a larger KKT residual. It needs
 an Rscript on the PATH that has conda-forge's r-glmnet and r-survival, and is skipped otherwise.
@@ -92,22 +92,23 @@ def paths():
         group_path(*shape)
 
 
-def validation():
-    for shape in (TALL, WIDE, SPARSE):
+def validation(*shapes):
+    for shape in shapes:
         X, y, alphas = problem("binomial", *shape)
         folds = 1 + np.arange(len(y)) % 10
         run = partial(cross_validate, X, y, alphas=alphas, family="binomial", cv=folds)
         more = memory(partial(run, workers=1), X) + " on one thread"
-        report(
-            f"10-fold CV, binomial {label(*shape)}",
-            once(run),
-            run_r(GLMNET, X, y, alphas, folds, "binomial"),
-            more=more,
-        )
+        peer = run_r(GLMNET, X, y, alphas, folds, "binomial")
+        report(f"10-fold CV, binomial {label(*shape)}", once(run), peer, more=more)
 
 
 TALL, WIDE, SPARSE = (5000, 200, 0.5), (400, 5000, 0.5), (20_000, 100_000, None)
-PARTS = {"paths": paths, "sparse": partial(family_path, "binomial", *SPARSE), "cv": validation}
+PARTS = {
+    "paths": paths,
+    "sparse": partial(family_path, "binomial", *SPARSE),
+    "cv": partial(validation, TALL, WIDE),
+    "sparse-cv": partial(validation, SPARSE),
+}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

@@ -267,3 +267,21 @@ def test_a_sparse_path_takes_little_more_than_its_design(rng):
 def test_errors_name_the_cause(small, options, message):
     with pytest.raises(ValueError, match=message):
         path(**{"X": small[0], "y": small[1]} | options)
+
+
+@every_family
+@pytest.mark.parametrize("store", [np.asfortranarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("penalty", "more"), [("lasso", {"bounds": (0, np.inf)}), ("lasso", {"l1_ratio": 0.7}), ("mcp", {"ridge": 0.3})]
+)
+def test_bounded_gradients_hide_no_column_of_a_wide_path(
+    simulate, outcome, optimality, rng, family, store, penalty, more
+):
+    X = simulate(60, 300, rho=0.8)[0] + 1
+    y, weights = outcome(family, X), rng.uniform(0.2, 2, 60) * (np.arange(60) > 1)
+    options = {"family": family, "sample_weight": weights, "penalty_weights": rng.uniform(0.5, 2, 300), **more}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("shrinkwave.regression.designs.base._QUICK_CHECK", 0)
+        patch.setattr("shrinkwave.regression.solvers.proximal._UNSCREENED", 0)
+        fits = path(store(X), y, penalty, n_alphas=16, alpha_min_ratio=0.3, **options)
+    assert optimality(X, y, fits, penalty, **options) <= 1e-6

@@ -107,13 +107,16 @@ class Datafit:
         links = (self.link(np.bincount(members, row, self.size)) for row in fits)
         return np.array([2 * self.loss.evaluate(link)[0] for link in links])
 
+    def columns_behind(self, members: Array) -> Array:
+        """The design's columns that these coefficients use."""
+        used = np.flatnonzero(np.bincount(members % self.width, minlength=self.width)[: self.design.p])
+        return used if self.basis is None else np.unique(self.basis[used].indices)
+
     def in_user_units(self, members: Array, fits: Array) -> tuple[Array, Array, Array]:
         """The columns in use, their slopes of shape (fits, predictors, columns), and the intercepts, for X and y."""
         design, loss = self.design, self.loss
         predictors, places = np.divmod(members, self.width)
-        used = np.flatnonzero(np.bincount(places, minlength=self.width)[: design.p])
-        if self.basis is not None:
-            used = np.unique(self.basis[used].indices)
+        used = self.columns_behind(members)
         slots = np.full((loss.predictors, len(used) + 1), -1)
         slots[predictors, np.searchsorted(used, places)] = np.arange(len(members))
         table = fits.take(slots, axis=1) if len(members) else np.zeros((len(fits), *slots.shape))

@@ -114,13 +114,13 @@ def _score(full: Problem, alphas: Array, scoring: str, train: Array, test: Array
     counts = np.bincount(train, minlength=design.rows)
     problem = as_problem(full.datafit.reweighted(design.weights * counts), full.settings)
     _, fits, shortfall = problem.solve(alphas, hold=True)
-    columns, slopes, intercepts = problem.datafit.in_user_units(fits.members, fits.coefs)
     test = test[design.weights[test] > 0]
     rows, values = loss.scored_rows(test) if scoring == "deviance" else test, []
-    taken = design.X[np.ix_(rows, columns)]
-    for span in threads.spans(len(alphas), _PIECE // (loss.predictors * max(len(rows), len(columns)))):
-        part = intercepts[slice(*span), :, None]
-        links = (taken @ slopes[slice(*span)].reshape(part.size, len(columns)).T).T.reshape(*part.shape[:2], -1) + part
+    taken = design.X[np.ix_(rows, problem.datafit.columns_behind(fits.members))]
+    for span in threads.spans(len(alphas), _PIECE // (loss.predictors * max(len(rows), len(fits.members)))):
+        columns, slopes, intercepts = problem.datafit.in_user_units(fits.members, fits.coefs[slice(*span)])
+        links = (taken @ slopes.reshape(intercepts.size, len(columns)).T).T.reshape(*intercepts.shape, -1)
+        links = links + intercepts[..., None]
         values.append(
             loss.held_out(links, test, problem.datafit.loss)
             if scoring == "deviance"

@@ -128,8 +128,10 @@ class Design(ABC):
         runs, anchors = residuals.swapaxes(0, 1), [0, steps // 2, -1]
         mix, errors = _interpolation(runs @ runs.mT, anchors)
         known = self.correlate(self.level(runs[:, anchors].reshape(-1, self.rows))).reshape(len(runs), -1, self.p)
-        products, errors = (mix @ known).swapaxes(0, 1).reshape(-1, self.p), errors.T.reshape(-1, 1)
-        unsure = np.flatnonzero((abs(products) + errors > floors).any(axis=0))
+        products = (mix @ known).swapaxes(0, 1).reshape(-1, self.p)
+        ceilings = abs(products)
+        ceilings += errors.T.reshape(-1, 1)
+        unsure = np.flatnonzero((ceilings > floors).any(axis=0))
         if len(unsure) > _MOSTLY_UNSURE * self.p:
             return self.correlate(self.level(rows))
         if len(unsure):

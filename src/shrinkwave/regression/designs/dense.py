@@ -41,7 +41,9 @@ class DenseDesign(Design):
                 products[:, part] = _times(weighted, self._values[:, part])
             products[:, part] *= self._gain[part]
 
-        threads.run(multiply, threads.spans(self.p, max(128, _TASK // (self.rows * min(len(residuals), 2)))))
+        threads.run(
+            multiply, threads.spans(self.p, max(128, _TASK // (self.rows * (1 + (len(residuals) > _FEW_ROWS)))))
+        )
         return products
 
     def _correlate_with(self, columns: Array, residuals: Array) -> Array:

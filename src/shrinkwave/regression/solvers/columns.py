@@ -85,6 +85,7 @@ def _minimise(task: Task, penalty: Penalty, index: int, point: _Point) -> tuple[
             coefs[members], intercept, move, spent = model.solve(strength, coefs[members], goal, sweeps)
             coefs[k * datafit.width + datafit.design.p : (k + 1) * datafit.width] += intercept
             link[k] += move
+            del model  # or its copy of the columns would still be held while the next is made
         before, point, sweeps = point, _better(task, penalty, strength, point, coefs), sweeps + spent
         damping = max(10 * damping, 1.0) if point is before else max(0.1 * damping, _FLOOR)
 

@@ -3,7 +3,7 @@
 That is exact for the LASSO, MCP and SCAD once the active columns are the right ones.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,15 +23,22 @@ _HALVINGS = 8  # a step that must be shorter than this allows is left to coordin
 _ROUNDING = 1e-15  # of the objective, which starts at 1/2
 
 
+class Anchor(NamedTuple):
+    """Any coefficients, and minus a quadratic's derivative there."""
+
+    coefs: Array
+    gradient: Array
+
+
 class GramSolver:
-    """Minimises `bᵀGb/2 − cᵀb` plus a penalty, where G is the top left corner of `gram` and c are correlations."""
+    """Minimises a quadratic plus a penalty. The quadratic's Hessian is the top left corner of `gram`."""
 
     def __init__(self, gram: Array, rounding: float, max_iter: int) -> None:
         self.gram, self.factor = gram, Factor.empty(len(gram))
         self._limits, self._credit = (rounding, max_iter, _CALL_WORK), np.zeros(1)
 
     def solve(
-        self, correlations: Array, penalty: Penalty, strengths: Array, tolerances: Array, coefs: Array
+        self, anchor: Anchor, penalty: Penalty, strengths: Array, tolerances: Array, coefs: Array
     ) -> tuple[Array, Array, Array]:
         """Move `coefs` through these strengths, and return each one's solution, KKT residual and iterations."""
         count, done, work = len(strengths), 0, np.zeros((4, len(coefs)))
@@ -39,25 +46,24 @@ class GramSolver:
         while done < count:
             threads.checkpoint()
             stop, terms = count if penalty.elastic is None else done + 1, penalty.at(strengths[done]).terms
-            problem = self.gram, correlations, terms, penalty.compiled, strengths[:stop], tolerances
+            problem = self.gram, anchor, terms, penalty.compiled, strengths[:stop], tolerances
             done = _follow(*problem, self._limits, coefs, self.factor, self._credit, work, found, done)
         return found
 
-    def minimise(self, correlations: Array, penalty: Penalty, strength: float, tolerance: float, coefs: Array) -> None:
+    def minimise(self, anchor: Anchor, penalty: Penalty, strength: float, tolerance: float, coefs: Array) -> None:
         """Move `coefs` to the solution at one strength."""
-        self.solve(correlations, penalty, np.array([strength]), np.array([tolerance]), coefs)
+        self.solve(anchor, penalty, np.array([strength]), np.array([tolerance]), coefs)
 
 
 @jitable
-def _find_gradient(gram: Array, correlations: Array, coefs: Array, gradient: Array) -> float:
+def _find_gradient(gram: Array, anchor: Anchor, coefs: Array, gradient: Array) -> float:
     """Fill in the gradient afresh, and return the size of the terms that it sums."""
     total = 1.0
     for j in range(coefs.size):
-        gradient[j] = correlations[j]
+        gradient[j], total = anchor.gradient[j], total + abs(coefs[j])
     for j in range(coefs.size):
-        if coefs[j] != 0.0:
-            subtract_row(gradient, coefs[j], gram, j, 0, coefs.size)
-            total += abs(coefs[j])
+        if coefs[j] != anchor.coefs[j]:
+            subtract_row(gradient, coefs[j] - anchor.coefs[j], gram, j, 0, coefs.size)
     return total
 
 
@@ -140,7 +146,7 @@ def _newton_step(
 @kernel
 def _follow(
     gram: Array,
-    correlations: Array,
+    anchor: Anchor,
     terms: Any,
     rule: Compiled,
     strengths: Array,
@@ -156,7 +162,7 @@ def _follow(
     """Solve from the strength `first` on, and return where to go on from."""
     (rounding, max_iter, budget), (path, residuals, iterations) = limits, found
     gradient, misses, bends, scratch = vectors[0], vectors[1], vectors[2], vectors[3]
-    size, work = _find_gradient(gram, correlations, coefs, gradient), 0.0
+    size, work = _find_gradient(gram, anchor, coefs, gradient), 0.0
     for index in range(first, strengths.size):
         strength, polished = strengths[index], False
         while True:
@@ -185,7 +191,7 @@ def _follow(
                 measure(coefs, gradient, terms, strength, rule, misses, bends)
                 if _worst_active(coefs, misses) <= 0.1 * tolerance:
                     break
-            size, polished = _find_gradient(gram, correlations, coefs, gradient), True
+            size, polished = _find_gradient(gram, anchor, coefs, gradient), True
             work += active * coefs.size
             credit[0] = 0.0 if work <= budget else credit[0] - rows * row_work
         residuals[index] = 0.0

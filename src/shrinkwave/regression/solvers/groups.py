@@ -10,6 +10,7 @@ from shrinkwave.regression.designs.base import reciprocal
 from shrinkwave.regression.penalties import GroupPenalty, Penalty
 from shrinkwave.regression.penalties.calculus import Compiled, group_step
 from shrinkwave.regression.solvers.cholesky import subtract_row
+from shrinkwave.regression.solvers.gram import Anchor
 
 _SWEEPS, _COLUMNS_PER_SWEEP = 30, 6  # a Newton step costs about so many sweeps, and one more for so many active columns
 _HALVINGS = 6
@@ -17,25 +18,24 @@ _LIFT = 1e-11  # keeps the Hessian of dependent columns positive
 
 
 class GroupSolver:
-    """Minimises `bᵀGb/2 − cᵀb` plus a penalty on groups whose members lie side by side."""
+    """Minimises a quadratic whose Hessian is `gram`, plus a penalty on groups whose members lie side by side."""
 
     def __init__(self, gram: Array, rounding: float, max_iter: int) -> None:
         self.gram, self._rounding, self._max_iter = gram, rounding, max_iter
 
-    def minimise(self, correlations: Array, penalty: Penalty, strength: float, tolerance: float, coefs: Array) -> None:
+    def minimise(self, anchor: Anchor, penalty: Penalty, strength: float, tolerance: float, coefs: Array) -> None:
         """Move `coefs` to the solution at one strength."""
         assert isinstance(penalty, GroupPenalty)
         tolerance, spent = max(tolerance, self._rounding * (1 + abs(coefs).sum())), 0
         problem = self.gram, penalty.starts, penalty.terms[penalty.starts[:-1]], strength, penalty.compiled, tolerance
-        gradient = correlations - self.gram @ coefs
         while spent < self._max_iter:
             threads.checkpoint()
+            gradient = anchor.gradient - self.gram @ (coefs - anchor.coefs)
             sweeps = _SWEEPS + int(np.count_nonzero(coefs)) // _COLUMNS_PER_SWEEP
             if _descend(*problem, sweeps, coefs, gradient, np.empty(len(coefs))):
                 return
             spent += sweeps
             self._newton_step(penalty, strength, coefs, gradient)
-            gradient = correlations - self.gram @ coefs
 
     def _newton_step(self, penalty: GroupPenalty, strength: float, coefs: Array, gradient: Array) -> None:
         """Across its direction, a group's penalty bends by its slope over its norm."""

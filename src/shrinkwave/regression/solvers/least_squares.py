@@ -4,7 +4,7 @@ import numpy as np
 
 from shrinkwave._types import Array
 from shrinkwave.regression.solvers.cholesky import STALE
-from shrinkwave.regression.solvers.gram import GramSolver
+from shrinkwave.regression.solvers.gram import Anchor, GramSolver
 from shrinkwave.regression.solvers.task import Fits, Task
 
 _COLUMNS_PER_CHECK = 16  # the whole Gram matrix costs about one pass over X for this many columns
@@ -37,7 +37,7 @@ class LeastSquaresSet:
 
     def solve(self, steps: slice) -> Fits:
         task, members = self._task, self.members
-        problem = task.datafit.correlations[members], task.penalty.of(members)
+        problem = Anchor(np.zeros(len(members)), task.datafit.correlations[members]), task.penalty.of(members)
         return Fits(members, *self._solver.solve(*problem, task.strengths[steps], task.tolerances[steps], self.coefs))
 
     def gradients(self, found: Fits, floors: Array) -> Array:

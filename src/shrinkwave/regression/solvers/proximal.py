@@ -12,7 +12,7 @@ import numpy as np
 
 from shrinkwave._types import Array
 from shrinkwave.regression.penalties import GroupPenalty, Penalty
-from shrinkwave.regression.solvers.gram import GramSolver
+from shrinkwave.regression.solvers.gram import Anchor, GramSolver
 from shrinkwave.regression.solvers.groups import GroupSolver
 from shrinkwave.regression.solvers.task import Fits, Task
 
@@ -94,9 +94,9 @@ class ProximalNewtonSet:
             if self._solver is None or (aged and not task.datafit.is_least_squares):
                 self._solver, fresh = self._quadratic_model(point, penalty), True
             self._credit -= count >= _FRESH_STEPS
-            centre, gradient = (point.coefs, point.gradient) if count else self._extrapolated(index, point, earlier)
+            anchor = Anchor(point.coefs, point.gradient) if count else self._extrapolated(index, point, earlier)
             coefs = point.coefs.copy()
-            self._solver.minimise(gradient + self._solver.gram @ centre, penalty, strength, _INNER * tolerance, coefs)
+            self._solver.minimise(anchor, penalty, strength, _INNER * tolerance, coefs)
             trial = self._at(coefs)
             rise = trial.value - point.value + penalty.change(strength, point.coefs, coefs)
             if rise <= 0 or rise <= _ROUNDING * (1 + abs(point.value) + abs(coefs).sum()):
@@ -116,17 +116,16 @@ class ProximalNewtonSet:
         solver.factor.fill(hessian, np.flatnonzero(penalty.is_free(point.coefs)))
         return solver
 
-    def _extrapolated(self, index: int, point: _Point, earlier: list[_Point]) -> tuple[Array, Array]:
+    def _extrapolated(self, index: int, point: _Point, earlier: list[_Point]) -> Anchor:
         """Coefficients and their gradient at this strength, on the polynomial through the earlier solutions."""
-        concave = self._penalty.compiled is not None  # and so may jump
-        if len(earlier) < 2 or abs(point.value - earlier[-1].value) > 1e-12 or concave:
-            return point.coefs, point.gradient
         *nodes, strength = self._task.strengths[index - len(earlier) : index + 1].tolist()
         weights = [math.prod([(strength - b) / (a - b) for b in nodes if b != a]) for a in nodes]
-        if max(weights) > _FARTHEST:
-            return point.coefs, point.gradient
-        both = np.dot(weights, np.array([(each.coefs, each.gradient) for each in earlier]).reshape(len(nodes), -1))
-        return both[: len(point.coefs)], both[len(point.coefs) :]
+        concave = self._penalty.compiled is not None  # and so may jump
+        if len(earlier) < 2 or abs(point.value - earlier[-1].value) > 1e-12 or concave or max(weights) > _FARTHEST:
+            return Anchor(point.coefs, point.gradient)
+        return Anchor(
+            np.dot(weights, [each.coefs for each in earlier]), np.dot(weights, [each.gradient for each in earlier])
+        )
 
     def _at(self, coefs: Array) -> _Point:
         link = np.empty((len(self._parts), self._columns.shape[1]))
