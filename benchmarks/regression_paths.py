@@ -127,7 +127,7 @@ def once(call):
     return time.perf_counter() - start
 
 
-def lasso(n, p, rho):
+def lasso(n, p, rho, glmnet=True):
     X, y, alphas = simulate(n, p, rho)
     ours, peers = best_times(lambda: path(X, y, alphas=alphas), seconds=0.2)[0], {}
     if rho is not None and n > p and rho < 0.99:
@@ -136,7 +136,7 @@ def lasso(n, p, rho):
     if rho is not None:
         lars = partial(lars_path, X, y, method="lasso", Gram="auto", alpha_min=alphas[-1], max_iter=10_000)
         peers["lars_path"] = min(once(lars), once(lars))
-    report(f"lasso {label(n, p, rho)}", ours, peers, glmnet_seconds(X, y, alphas))
+    report(f"lasso {label(n, p, rho)}", ours, peers, glmnet and glmnet_seconds(X, y, alphas))
 
 
 def single(n, p, rho):
@@ -187,7 +187,7 @@ def memory(n, p, rho):
 TALL, WIDE, CORRELATED, SPARSE = (10_000, 500, 0.5), (500, 10_000, 0.5), (1000, 2000, 0.9), (10_000, 50_000, None)
 PARTS = {
     "paths": (lasso, [(100, 20, 0.5), (100, 1000, 0.5), TALL, WIDE, CORRELATED, SPARSE]),
-    "few": (lasso, [(1_000_000, 20, 0.5), (10_000, 500, 0.99), (1000, 2000, 0.99)]),
+    "few": (partial(lasso, glmnet=False), [(1_000_000, 20, 0.5), (10_000, 500, 0.99), (1000, 2000, 0.99)]),
     "single": (single, [(100, 20, 0.5), (3000, 100, 0.5), TALL, WIDE]),
     "concave": (concave, [(200, 2000, 0.5), SPARSE]),
     "cv": (cross_validation, [(100, 20, 0.5), TALL, (200, 5000, 0.5)]),

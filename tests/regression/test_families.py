@@ -285,3 +285,11 @@ def test_bounded_gradients_hide_no_column_of_a_wide_path(
         patch.setattr("shrinkwave.regression.solvers.proximal._UNSCREENED", 0)
         fits = path(store(X), y, penalty, n_alphas=16, alpha_min_ratio=0.3, **options)
     assert optimality(X, y, fits, penalty, **options) <= 1e-6
+
+
+def test_a_refit_of_separable_columns_ends_the_path(small):
+    X, y = small[0], small[0][:, 0] > 0
+    with pytest.warns(UserWarning, match="ends early"):
+        fits = path(X, y, alphas=[0.01, 1, 0.1], family="binomial", relax=True)
+    assert fits.alphas.tolist() == [1, 0.1]
+    np.testing.assert_array_equal(fits.predict(X)[:, 1] > 0.5, y)

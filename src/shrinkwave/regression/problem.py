@@ -99,15 +99,16 @@ class Problem:
         short = stalled & (found.residuals > task.tolerances[:count] * self.penalty.terms["unit"].max())
         shortfall = found.residuals[short | (found.residuals > self.settings.tol)].max(initial=0.0)
         rows = np.searchsorted(-task.strengths, -wanted)
+        if self.settings.relax:
+            found = self._relaxed(found, np.minimum(rows, count - 1))
+            count = len(found.coefs)
+            shortfall = max(shortfall, found.residuals[found.residuals > self.settings.tol].max(initial=0.0))
         found = found._replace(saturated=found.saturated and rows.max() >= count)
         if not hold:
             alphas, rows = alphas[rows < count], rows[rows < count]
         if not rows.size:
             alphas, rows = self.alpha_max * task.strengths[count - 1 : count] ** (1 / self.power), np.array([count])
         found = found.rows(slice(None) if np.array_equal(rows, np.arange(count)) else np.minimum(rows, count - 1))
-        if self.settings.relax:
-            found = self._relaxed(found)
-            shortfall = max(shortfall, found.residuals[found.residuals > self.settings.tol].max(initial=0.0))
         return Solution(alphas, found, float(shortfall))
 
     def entries(self, fits: Fits) -> tuple[Array, Array]:
@@ -211,17 +212,23 @@ class Problem:
         penalty, tolerances = replace(self.penalty, terms=terms, elastic=None), self._attainable(np.array([tolerance]))
         return next(follow(Task(self.datafit, penalty, np.ones(1), tolerances, int(self.settings.max_iter), start)))
 
-    def _relaxed(self, fits: Fits) -> Fits:
-        """The fits, moved towards the unpenalised fit of their own columns (Meinshausen, 2007)."""
-        parts, free, share = [], np.empty(0, bool), float(self.settings.relax)
-        for row in range(len(fits.coefs)):
+    def _relaxed(self, fits: Fits, wanted: Array) -> Fits:
+        """The fits, with the rows `wanted` moved towards the unpenalised fit of their columns (Meinshausen, 2007).
+
+        A refit that saturates ends them.
+        """
+        parts = [fits.rows(slice(row, row + 1)) for row in range(len(fits.coefs))]
+        free, share = np.empty(0, bool), float(self.settings.relax)
+        for row in np.unique(wanted):
             coefs, before = fits.whole(row, self.datafit.size), free
             free = (self.penalty.norms(coefs) != 0) | (self.penalty.terms["weight"] == 0)
             if not np.array_equal(free, before):
                 refit = self._refit(free, coefs, _MARGIN * self.settings.tol * self._scale)
             coefs = share * refit.whole(0, len(coefs)) + (1 - share) * coefs
             used, residual = np.flatnonzero(coefs), np.maximum(refit.residuals, fits.residuals[row])
-            parts.append(Fits(used, coefs[None, used], residual, fits.iterations[row : row + 1], fits.saturated))
+            parts[row] = parts[row]._replace(members=used, coefs=coefs[None, used], residuals=residual)
+            if refit.saturated:
+                return Fits.joined(parts[: row + 1])._replace(saturated=True)
         return Fits.joined(parts)
 
     def _bridged(self, strengths: Array) -> Array:

@@ -88,13 +88,15 @@ def _add_scatter(values: Array, roots: Array, centre: Array, start: int, stop: i
     p, side = centre.size, len(sums)
     for top in range(start, stop, _HEIGHT):
         height = min(_HEIGHT, stop - top)
-        for first in range(0, p, _WIDTH):
-            panel = advance(pointer(panels), first * _HEIGHT)
+        for j in range(0, p, 4):  # columns at a time: more are too many streams for memory, and fewer store slowly
+            out = advance(pointer(panels), j // _WIDTH * _WIDTH * _HEIGHT + j % _WIDTH)
+            a, b, c, d = j, min(j + 1, p - 1), min(j + 2, p - 1), min(j + 3, p - 1)
+            means = centre[a], centre[b], centre[c], centre[d]
             for k in range(height):
                 row, root = unsigned(top + k), roots[unsigned(top + k)]
-                for j in range(min(_WIDTH, p - first)):
-                    column = unsigned(first + j)
-                    panel[k * _WIDTH + j] = (values[row, column] - centre[column]) * root
+                four = values[row, a], values[row, b], values[row, c], values[row, d]
+                for i in range(4):
+                    out[k * _WIDTH + i] = (four[i] - means[i]) * root
         for j in range(0, p, _WIDTH):
             for i in range(j, p, _LANES):
                 left = advance(pointer(panels), i // _WIDTH * _WIDTH * _HEIGHT + i % _WIDTH)
