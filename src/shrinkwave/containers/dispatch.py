@@ -9,9 +9,8 @@ import numpy as np
 
 from shrinkwave._native import threads
 from shrinkwave.containers.contents import Contents, Parts
-from shrinkwave.engine.plan import make_plan
 from shrinkwave.engine.request import Request
-from shrinkwave.engine.run import run
+from shrinkwave.engine.run import plan_and_run
 from shrinkwave.engine.values import as_samples
 from shrinkwave.results.fit import Fit
 from shrinkwave.results.fits import Fits
@@ -32,8 +31,7 @@ def denoise(data: Any, request: Request) -> Any:
         return _denoise_contents(opened)
     if _is_lazy(data):
         return import_module("shrinkwave.containers.lazy").denoise(data, request)
-    plan, stack = make_plan(as_samples(data), request)
-    return plan.layout.unstack(run(plan, stack).estimate)
+    return plan_and_run(as_samples(data), request)
 
 
 def fit(data: Any, request: Request) -> Fit | Fits:
@@ -77,7 +75,9 @@ def _unpack(data: Any, request: Request) -> Contents | Parts | None:
     module = next(filter(None, map(_UNPACKERS.get, libraries)), "subclasses" if hasattr(data, "uncertainty") else None)
     if module is None and hasattr(data, "columns"):
         raise TypeError(f"The data is a table of type {type(data).__name__}, but not of pandas or polars. Convert it.")
-    opened: Contents | Parts | None = module and import_module(f"shrinkwave.containers.{module}").unpack(data, request)  # type: ignore[assignment]
+    if module is None:
+        return None
+    opened: Contents | Parts = import_module(f"shrinkwave.containers.{module}").unpack(data, request)
     return opened
 
 

@@ -16,7 +16,7 @@ from shrinkwave.containers.lazy_tiles import Source, TileMap
 from shrinkwave.engine.layout import MOST_CHANNELS, Layout, find_layout
 from shrinkwave.engine.plan import Plan, make_plan
 from shrinkwave.engine.request import Request, stack_noise
-from shrinkwave.engine.run import run
+from shrinkwave.engine.run import plan_and_run
 from shrinkwave.engine.spacing import locate
 from shrinkwave.engine.values import as_samples
 from shrinkwave.methods.automatic import Automatic
@@ -38,12 +38,15 @@ MOSAIC_SAMPLES = 2**22  # of a larger one: more follow a varying level better, a
 
 def denoise(data: da.Array, request: Request) -> da.Array:
     """The lazy estimate, in the data's chunks."""
-    return Tiled.of(data, request).map(_estimate)
+    return Tiled.of(data, request).map(plan_and_run)
 
 
 @dataclass(frozen=True)
 class Tiled:
-    """A request on a dask array, with the layout that was stated and the tiles that follow from it."""
+    """A request on a dask array, with the layout that was stated and the tiles that follow from it.
+
+    `pieces` holds the stretches of each space axis that make up the mosaic, from which an item's plan is made.
+    """
 
     source: Source
     request: Request
@@ -58,10 +61,8 @@ class Tiled:
             raise TypeError(f"The data is a dask {type(data).__name__}. Pass an array: see its to_dask_array.")
         if np.isnan(data.shape).any():
             raise ValueError("The dask array's shape is unknown. Call its compute_chunk_sizes first.")
-        stated, blank = (
-            find_layout(data.shape, request.axes, request.channel_axis),
-            as_samples(np.zeros((), data.dtype)),
-        )
+        stated = find_layout(data.shape, request.axes, request.channel_axis)
+        blank = as_samples(np.zeros((), data.dtype))
         if isinstance(request.noise, da.Array):
             stated.aligned(request.noise.shape, "noise")
         elif isinstance(noise := stack_noise(request.noise, stated), str | tuple):
@@ -72,47 +73,34 @@ class Tiled:
             request = replace(request, x=request.x.compute())
         signal = len(stated.space) == 1
         # Samples that are out of order, or along an axis that is yet to be chosen, cannot be cut apart.
-        whole = locate(request, stated)[1].sorting is not None if signal else bool(np.ndim(request.x))
-        return cls(
-            Source(data),
-            request,
-            stated,
-            _tiling(stated, isinstance(request.method, Automatic), whole),
-            _mosaic(stated),
-        )
+        uncut = locate(request, stated)[1].sorting is not None if signal else bool(np.ndim(request.x))
+        tiling = _tiling(stated, isinstance(request.method, Automatic), uncut)
+        return cls(Source(data), request, stated, tiling, _mosaic(stated))
 
     def map(self, work: Callable[..., Array], real: bool = False) -> da.Array:
         """Join `work(samples, request, whole plan)` over the tiles."""
         data, blank = self.source.array, as_samples(np.zeros((), self.source.array.dtype))
         dtype = blank.real.dtype if real else blank.dtype
-        result = TileMap(
-            partial(self._on_tile, work, dtype), self.plan, self.source, self.tiling, self.stated.batch, dtype
-        ).result()
+        on_tile = partial(self._on_tile, work, dtype)
+        result = TileMap(on_tile, self.plan, self.source, self.tiling, self.stated.batch, dtype).result()
         return da.ma.masked_invalid(result) if np.ma.isMaskedArray(data._meta) else result
 
-    def plan(self, place: Shape) -> "Plan | None":
+    def plan(self, place: Shape) -> Plan | None:
         """The plan that the tiles of an item share, from all of it or a mosaic. None leaves each tile its own."""
-        request, stated = self.request, self.stated
-        estimated = isinstance(request.noise, str | tuple) and isinstance(
-            stack_noise(request.noise, stated), str | tuple
-        )
+        request, stated, noise = self.request, self.stated, self.request.noise
         undecided = request.axes is None and len(stated.space) > 1 and isinstance(request.method, Automatic)
-        if all(self.tiling.counts[axis] == 1 for axis in stated.space) or not (
-            estimated or undecided or stated.channels
-        ):
+        uncut = all(self.tiling.counts[axis] == 1 for axis in stated.space)
+        if uncut or not (_is_named(noise) or undecided or stated.channels):
             return None
-        window = self.tiling.tile(place).window
-        picks = [self.pieces.get(axis, [part]) for axis, part in enumerate(window)]
+        picks = [self.pieces.get(axis, [part]) for axis, part in enumerate(self.tiling.tile(place).window)]
         samples = as_samples(self.source.mosaic(picks))
         if np.isnan(samples).all():
             return None
-        if (
-            isinstance(request.noise, NoiseModel)
-            and samples.shape != stated.shape
-            and request.noise.correlation is not None
-        ):
-            request = replace(request, axes=stated.space)
-        if not estimated and not (isinstance(request.noise, NoiseModel) and samples.shape == stated.shape):
+        # Given noise may not fit a mosaic, and only the axes and the method are wanted then.
+        if isinstance(noise, NoiseModel):
+            if samples.shape != stated.shape:
+                request = replace(request, noise=1.0, axes=request.axes if noise.correlation is None else stated.space)
+        elif not _is_named(noise):
             request = replace(request, noise=1.0)
         indices = [np.concatenate([np.arange(part.start, part.stop) for part in parts]) for parts in picks]
         with threads.limit(1):
@@ -135,18 +123,20 @@ class Tiled:
             noise = _model_on(noise, layout, window) if prod(self.tiling.counts) > 1 else noise
         elif isinstance(noise, RelativeBars):
             noise = replace(noise, bars=_levels_on(noise.bars, window))
-        elif not isinstance(noise, str) and not (isinstance(noise, tuple | list) and isinstance(noise[0], str)):
+        elif not _is_named(noise):
             noise = _levels_on(noise, window)
-        elif whole is not None and np.any(whole.noise.sigma):  # a mosaic may have missed all the noise
-            own = tuple(
-                slice(0, part.stop - part.start) if axis in self.stated.batch else part
-                for axis, part in enumerate(window)
-            )
-            item = tuple(whole.layout.shape[axis] if axis in self.stated.batch else n for axis, n in enumerate(shape))
-            if all(whole.layout.shape[axis] == item[axis] for axis in layout.batch + layout.channels):
-                noise = _model_on(whole.noise, replace(layout, shape=item), own) or noise
-                request = replace(request, strength=1.0) if isinstance(noise, NoiseModel) else request
+        elif whole is not None and (shared := self._shared_noise(whole, window)) is not None:
+            noise, request = shared, replace(request, strength=1.0)  # the model holds the strength already
         return replace(request, noise=noise), whole
+
+    def _shared_noise(self, whole: Plan, window: Window) -> NoiseModel | None:
+        """The noise of an item's plan on one of its tiles. None if its mosaic missed the noise, or some channels."""
+        layout, shape, inside = whole.layout, list(self.stated.shape), list(window)
+        for axis in self.stated.batch:
+            shape[axis], inside[axis] = layout.shape[axis], slice(0, window[axis].stop - window[axis].start)
+        if not np.any(whole.noise.sigma) or any(layout.shape[at] != shape[at] for at in layout.batch + layout.channels):
+            return None
+        return _model_on(whole.noise, replace(layout, shape=tuple(shape)), tuple(inside))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -160,17 +150,16 @@ class LazyFit(Fit):
     @classmethod
     def of(cls, data: Any, request: Request, whole: Plan | None = None) -> "LazyFit":
         tiled = Tiled.of(data, request)
-        tile = _lively_tile(tiled)
+        tile = _excerpt_tile(tiled)
         shared = tiled.plan(tile.place)
         excerpt = Fit.of(tiled.source.read(tile.window), *tiled.tile_request(tile.window, shared))
         several = prod(tiled.tiling.counts) > 1
         plan = replace(excerpt.plan, layout=replace(excerpt.layout, shape=data.shape))
-        if shared is not None and isinstance(request.noise, str | tuple) and np.any(shared.noise.sigma):
+        if shared is not None and _is_named(request.noise) and np.any(shared.noise.sigma):
             plan = replace(plan, noise=shared.noise)
         outcome = excerpt.outcome.without_sure(SureCaveat.EXCERPT) if several else excerpt.outcome
-        return cls(
-            data, plan, outcome, request, tiled=tiled, excerpt=replace(excerpt, outcome=outcome), window=tile.window
-        )
+        excerpt = replace(excerpt, outcome=outcome)
+        return cls(data, plan, outcome, request, tiled=tiled, excerpt=excerpt, window=tile.window)
 
     @property
     def checks(self) -> Any:
@@ -196,10 +185,10 @@ class LazyFit(Fit):
 
     @cached_property
     def _values(self) -> Any:
-        return self.tiled.map(_estimate)
+        return self.tiled.map(plan_and_run)
 
-    def _measure(self, name: str, *arguments: int) -> Any:
-        return self.tiled.map(partial(_measured, name, arguments), real=name != "_derivative")
+    def _measure(self, stack_of: Callable[[Fit], Array], real: bool = False) -> Any:
+        return self.tiled.map(partial(_measured, stack_of), real)
 
     def _in_memory(self, name: str) -> Fit:
         if self.excerpt.samples.shape != self.samples.shape:
@@ -210,13 +199,13 @@ class LazyFit(Fit):
         return excerpt
 
 
-def _estimate(samples: Array, request: Request, whole: Plan | None) -> Array:
-    plan, stack = make_plan(samples, request, whole)
-    return plan.layout.unstack(run(plan, stack).estimate)
+def _measured(stack_of: Callable[[Fit], Array], samples: Array, request: Request, whole: Plan | None) -> Any:
+    return Fit.of(samples, request, whole)._measure(stack_of)
 
 
-def _measured(name: str, arguments: Shape, samples: Array, request: Request, whole: Plan | None) -> Any:
-    return Fit.of(samples, request, whole)._measure(name, *arguments)
+def _is_named(noise: Any) -> bool:
+    """Whether the `noise` argument names kinds, which leaves the noise to be estimated."""
+    return isinstance(noise, str) or (isinstance(noise, tuple | list) and all(isinstance(each, str) for each in noise))
 
 
 def _tiling(layout: Layout, automatic: bool, uncut: bool) -> Tiling:
@@ -277,7 +266,7 @@ def _model_on(model: NoiseModel, layout: Layout, window: Window) -> NoiseModel |
     return model.window((*spans, *(window[axis] for axis in layout.space)), layout.stack_shape)
 
 
-def _lively_tile(tiled: Tiled) -> Tile:
+def _excerpt_tile(tiled: Tiled) -> Tile:
     """The tile nearest to the middle that is neither blank nor flat."""
     middle = np.array(tiled.tiling.counts) // 2
     tiles = sorted(tiled.tiling.tiles(), key=lambda tile: np.abs(tile.place - middle).sum())

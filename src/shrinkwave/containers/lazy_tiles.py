@@ -67,10 +67,7 @@ class TileMap:
         counts, nothing = tuple(map(len, regions)), (0,) * data.ndim
         workers = max(1, threads.available() // prod(counts))  # dask shares out the cores among regions
         # One task holds this object, which holds the source, so that a cluster is sent it once.
-        shared = {
-            "tile_map": delayed(self, traverse=False),
-            "regions": delayed(_Regions(regions), traverse=False),
-        }
+        shared = {"tile_map": delayed(self, traverse=False), "regions": delayed(_Regions(regions), traverse=False)}
         ones = tuple((1,) * (count if axis in self.items else 1) for axis, count in enumerate(counts))
         inputs = [da.map_blocks(_prepare, chunks=ones, meta=np.empty(nothing, object), **shared)]
         if not self.source.is_cheap_to_reread(tuple(along[len(along) // 2].window for along in regions)):
@@ -85,9 +82,8 @@ class TileMap:
     def _regions(self) -> list[list["_Region"]]:
         """Along each axis, whole chunks in groups that are as even as the tiles are."""
         cores = [length / count for length, count in zip(self.tiling.shape, self.tiling.counts, strict=True)]
-        across = box_sides(
-            self.tiling.counts, max(1, REGION_SAMPLES * (1 + (sum(map(bool, self.tiling.guards)) > 2)) / prod(cores))
-        )
+        volume = np.count_nonzero(self.tiling.guards) > 2  # which has more tiles on a region's border
+        across = box_sides(self.tiling.counts, max(1, REGION_SAMPLES * (2 if volume else 1) / prod(cores)))
         regions = []
         for axis, chunks in enumerate(self.source.array.chunks):
             borders = [0]
@@ -152,11 +148,8 @@ def _join(
             result = tile_map.work(tile, block[_within(tile.window, window)], prepared.item()[item])
         both = tuple(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(tile.kept, spans, strict=True))
         weights = tile.share((~np.isnan(result)).astype(np.float32))[_within(both, tile.kept)]
-        new, mean, total = (
-            result[_within(both, tile.window)],
-            joined[_within(both, spans)],
-            totals[_within(both, spans)],
-        )
+        new, here = result[_within(both, tile.window)], _within(both, spans)
+        mean, total = joined[here], totals[here]
         np.copyto(mean, new, where=total == 0)
         total += weights
         np.add(mean, weights / np.maximum(total, 1e-30) * (new - mean), out=mean, where=weights > 0)

@@ -20,6 +20,7 @@ RELATED = 0.9  # the same for channels against unrelated items
 
 _MOST_SPACE_AXES = 3
 _LINES, _BLOCKS, _BLOCK_SAMPLES, _SIDE = 64, 16, 64, 8  # the sample: blocks of space in each of some adjacent lines
+_GOLDEN = 0.618034  # its multiples spread the blocks evenly, and fall in step with no period
 _FEWEST_SAMPLES = 16  # that show a line's noise
 _SIGNIFICANT = 3.0  # in standard deviations: a coefficient of this size counts for a half
 _BY_CHANCE = 0.75 * 0.014  # most of the count that noise alone gives
@@ -28,10 +29,7 @@ _SQUARISH, _ISOTROPIC = 4, 10  # the most that a picture's sides, and its roughn
 
 
 class Risks(NamedTuple):
-    """The risk of an axis in each role, as a share of the noise's variance, and the logarithm of that variance.
-
-    Lines that look much noisier than others run across the signal.
-    """
+    """The risk of an axis in each role, as a share of the noise's variance, and the logarithm of that variance."""
 
     space: float
     channels: float
@@ -46,32 +44,43 @@ class Risks(NamedTuple):
     def apart(self) -> float:
         return min(self.channels, self.items)
 
+    @property
+    def cost_of_parting(self) -> float:
+        """Lowest for the axis to take from space first. Lines that look much noisier run across the signal."""
+        return float(np.log(self.apart / self.space)) + self.log_variance / 4
+
 
 def choose_layout(samples: Array, layout: Layout, unordered: Shape = ()) -> Layout:
     """Take from a layout's space the axes that are better treated as channels or items, and those in `unordered`."""
     space, channels = list(layout.space), list(layout.channels)
-    while len(space) > 1:
-        labelled, kind = [axis for axis in space if axis in unordered], kind_of(samples, space)
-        if not labelled and (
-            kind == "picture" or (len(space) == 2 and len(layout.space) > 2 and _is_squarish(samples, space))
-        ):
-            break
-        doubted = labelled or (_less_ordered(samples, space) if len(space) == 2 else space)
-        risks = {axis: axis_risks(samples, axis, [other for other in space if other != axis]) for axis in doubted}
-        if not labelled and kind == "open":
-            risks = {axis: risk for axis, risk in risks.items() if risk.apart < MARGIN * risk.space}
-        if not risks:
-            break
-        chosen = min(
-            risks, key=lambda axis: np.log(risks[axis].apart / risks[axis].space) + risks[axis].log_variance / 4
-        )
+    while len(space) > 1 and (risks := _candidates(samples, space, unordered, len(layout.space))):
+        chosen = min(risks, key=lambda axis: risks[axis].cost_of_parting)
         space.remove(chosen)
-        channels += [chosen] * risks[chosen].related
+        if risks[chosen].related:
+            channels.append(chosen)
     return layout.with_roles(space, channels)
 
 
+def _candidates(samples: Array, space: list[int], unordered: Shape, first_count: int) -> dict[int, Risks]:
+    """The axes that may be taken from `space`, which began with `first_count` axes, and their risks."""
+
+    def risks(axes: list[int]) -> dict[int, Risks]:
+        return {axis: axis_risks(samples, axis, [other for other in space if other != axis]) for axis in axes}
+
+    if labelled := [axis for axis in space if axis in unordered]:
+        return risks(labelled)
+    kind, frames = kind_of(samples, space), len(space) == 2 < first_count
+    if kind == "picture" or (frames and _is_squarish(samples, space)):
+        return {}
+    doubted = risks(_less_ordered(samples, space) if len(space) == 2 else space)
+    return {axis: risk for axis, risk in doubted.items() if kind == "lines" or risk.apart < MARGIN * risk.space}
+
+
 def kind_of(samples: Array, space: Sequence[int]) -> Literal["picture", "lines", "open"]:
-    """The plain cases. Patch groups gain more on a picture than a sample can show, and lines must not be mixed."""
+    """Whether all these axes are plainly space, one plainly is not, or it is open and their risks must decide.
+
+    Patch groups gain more on a picture than a sample can show, and separate lines must not be mixed.
+    """
     if len(space) > 2:
         return "open" if len(space) <= _MOST_SPACE_AXES else "lines"
     plane = _plane(samples, space)
@@ -90,8 +99,8 @@ def _less_ordered(samples: Array, space: Sequence[int]) -> list[int]:
     """Of two axes, the one along which neighbours are less alike. In doubt the longer is the signal's."""
     plane = _plane(samples, space)
     down, across = (np.subtract(*_log_roughness(lines)) for lines in (plane, plane.T))
-    first = down - across > np.log(_ALIKE) * np.sign(plane.shape[1] - plane.shape[0])
-    return [space[0 if first else 1]] * (plane.shape[int(first)] >= _FEWEST_SAMPLES)
+    across_signals = 0 if down - across > np.log(_ALIKE) * np.sign(plane.shape[1] - plane.shape[0]) else 1
+    return [space[across_signals]] if plane.shape[1 - across_signals] >= _FEWEST_SAMPLES else []
 
 
 def _is_squarish(samples: Array, space: Sequence[int]) -> bool:
@@ -134,8 +143,9 @@ def _coefficients(samples: Array, axis: int, space: Sequence[int]) -> tuple[Arra
     moved, lengths = moved[max(0, (len(moved) - _LINES) // 2) :][:_LINES], moved.shape[1:]
     block = fit_block(lengths, min(_BLOCK_SAMPLES, max(1, prod(lengths) // 2)))
     grid = [length // side for length, side in zip(lengths, block, strict=True)]
-    picks = np.unique((np.arange(_BLOCKS) * 0.618034 % 1 * prod(grid)).astype(int)) if prod(grid) > _BLOCKS else None
-    corners = np.transpose(np.unravel_index(np.arange(prod(grid)) if picks is None else picks, grid)) * block
+    count = prod(grid)
+    picks = np.unique((np.arange(_BLOCKS) * _GOLDEN % 1 * count).astype(int)) if count > _BLOCKS else np.arange(count)
+    corners = np.transpose(np.unravel_index(picks, grid)) * block
     cut = [moved[:, *(slice(at, at + side) for at, side in zip(corner, block, strict=True))] for corner in corners]
     blocks, unit = _centred(np.stack(cut, axis=1).reshape(len(moved), -1))
     frequency = reduce(np.add.outer, [np.arange(side) / side for side in block]).ravel()
@@ -154,7 +164,7 @@ def _centred(lines: Array) -> tuple[Array, float]:
 
 
 def _log_roughness(plane: Array) -> tuple[float, float]:
-    """How much adjacent rows differ, and how much any two do. Short means along the rows quieten the noise."""
+    """The logarithms of how much adjacent rows differ, and any two. Short means along the rows quieten the noise."""
     rows = np.arange(0, len(plane) - 1, 1 + len(plane) // _LINES)
     side = min(_SIDE // 2, plane.shape[1])
     columns = np.arange(0, plane.shape[1] - side + 1, max(side, plane.shape[1] // _LINES))[:, None] + np.arange(side)

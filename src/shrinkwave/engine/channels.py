@@ -21,10 +21,10 @@ def apply_where_noisy(method: Method, stack: Array, noise: NoiseField, explain: 
     if not channels.size:
         return outcome
     level = np.where(noisy, level, level[level > 0].min())[:, channels]
-    correlation = (
-        noise.correlation[channels] if noise.correlation is not None and noise.by_channel else noise.correlation
-    )
-    part = _apply(method, stack.take(channels, axis=1), NoiseField(level, correlation)[:, :], explain)
+    correlation = noise.correlation
+    if correlation is not None and noise.by_channel:
+        correlation = correlation[channels] if channels.size > 1 else correlation[channels[0]]
+    part = _apply(method, stack.take(channels, axis=1), NoiseField(level, correlation), explain)
     outcome.estimate[:, channels] = np.where(noisy[:, channels], part.estimate, stack[:, channels])
     return replace(part, estimate=outcome.estimate).without_sure(SureCaveat.NOT_GAUSSIAN)
 
@@ -32,6 +32,7 @@ def apply_where_noisy(method: Method, stack: Array, noise: NoiseField, explain: 
 def varying_channels(stack: Array) -> Array:
     """Whether each channel holds more than one value, shaped to broadcast against the stack."""
     rows = stack.reshape(*stack.shape[:2], -1)
+    # A few samples settle it for nearly every channel.
     varies = (rows[..., :: 1 + rows.shape[2] // 16] != rows[..., :1]).any(axis=(0, 2))
     for channel in np.flatnonzero(~varies):
         varies[channel] = (rows[:, channel] != rows[:, channel, :1]).any()

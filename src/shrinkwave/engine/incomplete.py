@@ -17,7 +17,7 @@ from shrinkwave.engine.channels import apply_where_noisy
 from shrinkwave.methods.automatic import quicker
 from shrinkwave.methods.base import Method, Outcome
 from shrinkwave.noise import NoiseField
-from shrinkwave.repair.gaps import interpolate, whittaker
+from shrinkwave.repair.gaps import interpolate_stack, whittaker
 from shrinkwave.repair.positions import Grid, Stretch
 
 # See tuning/uneven.py.
@@ -32,9 +32,10 @@ _FEW_BLANKS = 0.1  # up to this share, interpolation is as good a start as a smo
 
 def shrink_stretches(method: Method, stack: Array, noise: NoiseField, stretches: tuple[Stretch, ...]) -> Outcome:
     """Denoise each stretch of a stack of signals by itself. Even stretches of one length go together, as a batch."""
-    alike = defaultdict(list)
+    batches = defaultdict(list)
     for span, cells in stretches:
-        alike[span.stop - span.start if cells is None else -span.stop].append(Stretch(span, cells))
+        key = ("length", span.stop - span.start) if cells is None else ("alone", span.start)
+        batches[key].append(Stretch(span, cells))
     estimate = np.empty_like(stack)
 
     def work(group: list[Stretch]) -> Outcome:
@@ -47,7 +48,7 @@ def shrink_stretches(method: Method, stack: Array, noise: NoiseField, stretches:
             estimate[..., span] = piece
         return outcome
 
-    longest = max(threads.run(work, list(alike.values())), key=lambda outcome: outcome.estimate.size)
+    longest = max(threads.run(work, list(batches.values())), key=lambda outcome: outcome.estimate.size)
     return replace(longest, estimate=estimate, bands=longest.bands if len(stretches) == 1 else [])
 
 
@@ -58,16 +59,17 @@ def shrink_incomplete(method: Method, stack: Array, noise: NoiseField, cells: Ar
         return apply_where_noisy(method, stack, noise, explain)
     if cells is None:
         return _inpaint(method, stack, noise, explain, lambda _: stack)
+    # A cell holds the weighted mean of its samples, and so has less noise than each.
     grid, unit = Grid(cells), noise.level.max(axis=-1, keepdims=True)
     relative = np.divide(noise.level, unit, out=np.ones(noise.level.shape), where=unit > 0)
     weights = known / np.maximum(relative, 1e-6) ** 2
     totals = grid.sums(weights)
-    shares = 1 / np.where(totals > 0, totals, np.nan)
-    level = unit * interpolate(np.sqrt(shares).reshape(-1, grid.size)).reshape(totals.shape)
+    variances = 1 / np.where(totals > 0, totals, np.nan)
+    level = unit * interpolate_stack(np.sqrt(variances))
 
     def means(estimate: Array) -> Array:
         """What each cell's samples say of its centre, given the slope that the estimate has there."""
-        missed = grid.sums(weights * np.where(known, stack - grid.read(estimate), 0)) * shares
+        missed = grid.sums(weights * np.where(known, stack - grid.read(estimate), 0)) * variances
         return (estimate + missed).astype(stack.dtype)
 
     start = means(np.zeros(totals.shape, stack.dtype))
@@ -80,11 +82,11 @@ def _inpaint(method: Method, stack: Array, noise: NoiseField, explain: bool, dat
     """Denoise a grid with NaN in its empty cells. `data` gives the others, and is told the estimate so far."""
     holes = np.isnan(stack)
     density = _density(holes)
-    start = interpolate(stack.reshape(-1, *stack.shape[2:])).reshape(stack.shape)
+    start = interpolate_stack(stack)
     smoothed = stack.ndim == 3 and stack.shape[2] > 2 and density < 1 - _FEW_BLANKS
     estimate = previous = start = whittaker(start, ~holes, noise.level) if smoothed else start
     rounds = 1 + max(int(holes.any()), ceil(ROUNDS * (1 - density) - 0.5))
-    for left in reversed(range(rounds)):
+    for left in reversed(range(rounds)):  # the rounds that are left after this one
         guess = estimate + MOMENTUM * (estimate - previous) if 0 < left < rounds - 2 else estimate
         filled = np.where(holes, guess, data(guess))
         factor = density**DENSITY_POWER * FIRST_LEVEL ** (left / ROUNDS)

@@ -22,7 +22,7 @@ def noise_for(
 ) -> tuple[NoiseModel, Positions]:
     """The model that `noise` names or asks for, and the positions that suit it."""
     if isinstance(method, Automatic):
-        model = find_noise(stack, noise, False, gaps)
+        model = find_noise(stack, noise, gaps=gaps)
     else:
         from shrinkwave.engine.textbook import textbook_noise
 
@@ -37,29 +37,36 @@ def noise_for(
     return model, positions
 
 
-def _at_positions(model: NoiseModel, noise: Noise, stack: Array, way: Array) -> NoiseModel:
-    """The estimator sees the known samples closed up, where a slope across uneven steps looks like noise."""
+def _at_positions(model: NoiseModel, noise: Noise, stack: Array, distance: Array) -> NoiseModel:
+    """The estimator takes the known samples as evenly spaced, and so a slope across uneven steps for noise."""
     if model.parts:
         items = zip(model.parts, stack[:, None], strict=True)
-        return NoiseModel.join([_at_positions(part, noise, item, way) for part, item in items])
-    steps = np.diff(way[~np.isnan(stack[len(stack) // 2, 0])])
+        return NoiseModel.join([_at_positions(part, noise, item, distance) for part, item in items])
+    steps = np.diff(distance[~np.isnan(stack[len(stack) // 2, 0])])
     uneven = np.count_nonzero(np.abs(np.diff(steps)) > steps[1:] / 10) / max(len(steps), 1)
     if model.step or uneven <= _FEW_UNEVEN:
         return model
     doubtful = uneven > _MOSTLY_UNEVEN and model.correlation is not None
-    if isinstance(noise, str) and noise == "auto" and (doubtful or roughening(stack, way) > ROUGHER):
+    if isinstance(noise, str) and noise == "auto" and (doubtful or roughening(stack, distance) > ROUGHER):
         counted = model.counts is not None and not np.any(stack > np.floor(stack))
         model = find_noise(stack, "poisson" if counted else "white")
-    level = model.field(stack).level
-    if model.correlation is not None or (isinstance(noise, RelativeBars) and model.doubt) or not level.all():
+    if model.correlation is not None or (isinstance(noise, RelativeBars) and model.doubt):
         return model
-    typical = level.mean(axis=-1, keepdims=True)
-    factors = np.minimum(scatter((model.stabilise(stack) / typical).reshape(-1, len(way)), way), 1.0)
-    if not model.is_additive or np.ndim(model.sigma) == 0:
-        return (
-            model.scaled(float(np.median(factors))) if model.is_additive or np.median(factors) < 1 / ROUGHER else model
-        )
-    return replace(model, sigma=model.sigma * factors.reshape(stack.shape[:2]))
+    return _held_to_scatter(model, stack, distance)
+
+
+def _held_to_scatter(model: NoiseModel, stack: Array, distance: Array) -> NoiseModel:
+    """The model with no more noise than the samples scatter by about a smooth curve through their positions."""
+    level = model.field(stack).level
+    if not level.all():
+        return model
+    rows = (model.stabilise(stack) / level.mean(axis=-1, keepdims=True)).reshape(-1, len(distance))
+    factors = np.minimum(scatter(rows, distance), 1.0)
+    if model.is_additive and np.ndim(model.sigma):
+        return replace(model, sigma=model.sigma * factors.reshape(stack.shape[:2]))
+    factor = float(np.median(factors))
+    # A variance law sets its own level, which only clear evidence overrules.
+    return model.scaled(factor) if model.is_additive or factor < 1 / ROUGHER else model
 
 
 def _is_unresolved(model: NoiseModel, stack: Array, positions: Positions) -> bool:

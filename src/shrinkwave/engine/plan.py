@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from shrinkwave._types import Array
-from shrinkwave.engine.layout import Layout, find_layout
+from shrinkwave.engine.layout import MOST_CHANNELS, Layout, find_layout
 from shrinkwave.engine.noise import noise_for
 from shrinkwave.engine.request import Request, stack_noise
 from shrinkwave.engine.spacing import lay_on_grids, locate
@@ -19,8 +19,6 @@ from shrinkwave.noise.recorder import FlatRegions
 from shrinkwave.noise.resolve import check_suits
 from shrinkwave.repair.hum import remove_hum
 from shrinkwave.repair.positions import Positions
-
-_MOST_COLOURS = 4  # channels of an image that its own method takes together
 
 
 @dataclass(frozen=True)
@@ -64,9 +62,10 @@ class Plan:
 
 def make_plan(samples: Array, request: Request, whole: Plan | None = None) -> tuple[Plan, Array]:
     """The plan for an array of floats, and the array as its stack. A tile keeps the axes and method of the `whole`."""
-    layout = (
-        choose_axes(samples, request) if whole is None else replace(whole.layout, shape=samples.shape, sorting=None)
-    )
+    if whole is None:
+        layout = choose_axes(samples, request)
+    else:
+        layout = replace(whole.layout, shape=samples.shape, sorting=None)
     positions, layout = locate(request, layout)
     stack = layout.stack(samples)
     gaps = check_values(stack)
@@ -101,14 +100,13 @@ def choose_axes(samples: Array, request: Request) -> Layout:
     if request.axes is not None or len(stated.space) == 1:
         return stated
     unordered = request.unordered
-    if np.ndim(request.x) or request.hum is not None:
+    if np.ndim(request.x) or request.hum is not None:  # signals, along the axis that matches x, or else the longest
         matching = [axis for axis in stated.space if (samples.shape[axis],) == np.shape(request.x)]
         along = matching[-1] if matching else max(stated.space, key=samples.shape.__getitem__)
         unordered = tuple(axis for axis in stated.space if axis != along)
     if not isinstance(request.method, Automatic):
-        return stated.with_roles(
-            [axis for axis in stated.space if axis not in unordered] or stated.space, stated.channels
-        )
+        ordered = [axis for axis in stated.space if axis not in unordered]
+        return stated.with_roles(ordered or stated.space, stated.channels)
     if request.channel_axis is not None and not unordered:
         return stated
     from shrinkwave.engine.axes import choose_layout
@@ -133,8 +131,11 @@ def mixes_channels(noise: NoiseModel) -> bool:
 
 
 def _method_for(stack: Array, method: Method, noise: NoiseModel) -> Method:
-    """An automatic method goes through the principal axes of related channels, unless their noise has turned them."""
-    if not isinstance(method, Automatic) or stack.shape[1] <= (1 if stack.ndim == 3 else _MOST_COLOURS):
+    """An automatic method goes through the principal axes of related channels, unless their noise has turned them.
+
+    The method for images finds the axes of a few colours itself.
+    """
+    if not isinstance(method, Automatic) or stack.shape[1] <= (1 if stack.ndim == 3 else MOST_CHANNELS):
         return method
     if stack.ndim == 3 and mixes_channels(noise):
         return method

@@ -6,11 +6,12 @@ from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.engine.channels import apply_where_noisy, varying_channels
 from shrinkwave.engine.incomplete import shrink_incomplete, shrink_stretches
-from shrinkwave.engine.plan import Plan, without_hum
+from shrinkwave.engine.plan import Plan, make_plan, without_hum
+from shrinkwave.engine.request import Request
 from shrinkwave.methods.base import Outcome, SureCaveat, join_outcomes
 from shrinkwave.noise import NoiseField
 from shrinkwave.repair.clipping import flat_regions, unclip
-from shrinkwave.repair.gaps import interpolate, interpolate_stack
+from shrinkwave.repair.gaps import interpolate_at, interpolate_stack
 from shrinkwave.repair.outliers import find_outliers
 from shrinkwave.repair.rounding import unround
 
@@ -29,6 +30,12 @@ def run(plan: Plan, stack: Array, explain: bool = False) -> Outcome:
     return _restore(plan, outcome, repaired, field, outliers)
 
 
+def plan_and_run(samples: Array, request: Request, whole: Plan | None = None) -> Array:
+    """The estimate alone, in the shape of the samples. The arguments are those of `make_plan`."""
+    plan, stack = make_plan(samples, request, whole)
+    return plan.layout.unstack(run(plan, stack).estimate)
+
+
 def _find_outliers(plan: Plan, stack: Array, field: NoiseField) -> Array:
     """The flat indices of the spikes that the method is not to see."""
     if plan.repairs.outliers == "shrink":
@@ -36,20 +43,20 @@ def _find_outliers(plan: Plan, stack: Array, field: NoiseField) -> Array:
     thorough = plan.repairs.outliers == "remove"
     if not plan.repairs.gaps:
         return find_outliers(stack, field.level, thorough)
-    found = find_outliers(interpolate(stack.reshape(-1, *stack.shape[2:])).reshape(stack.shape), field.level, thorough)
+    found = find_outliers(interpolate_stack(stack), field.level, thorough)
     return found[~np.isnan(stack.flat[found])]
 
 
 def _shrink(plan: Plan, stack: Array, field: NoiseField, outliers: Array, explain: bool) -> Outcome:
     """An estimate at every sample, the missing ones too."""
-    seen = interpolate_stack(stack, outliers)
+    seen = interpolate_at(stack, outliers)
     if plan.positions.stretches:
         outcome = shrink_stretches(plan.method, seen, field, plan.positions.stretches)
     elif plan.repairs.gaps:
         outcome = shrink_incomplete(plan.method, seen, field, None, explain)
     else:
         outcome = apply_where_noisy(plan.method, seen, field, explain)
-    if len(outliers) and plan.repairs.outliers == "keep":
+    if len(outliers) and plan.repairs.outliers == "keep":  # so that the way back from stabilising sees them too
         outcome.estimate.flat[outliers] = stack.flat[outliers]
     return outcome
 
@@ -73,7 +80,9 @@ def _restore(plan: Plan, outcome: Outcome, stack: Array, field: NoiseField, outl
         estimate.flat[outliers] = stack.flat[outliers]
     if repairs.gaps:
         blank = np.isnan(stack)
-        estimate[blank & blank.all(tuple(range(2, stack.ndim)), keepdims=True) if repairs.fill else blank] = np.nan
+        if repairs.fill:  # a channel with no sample at all is not invented
+            blank &= blank.all(tuple(range(2, stack.ndim)), keepdims=True)
+        estimate[blank] = np.nan
     outcome.estimate, outcome.outliers = estimate, len(outliers)
     repaired = repairs.gaps or repairs.hum or len(outliers) or clipped or flat is not None or step
     plain = additive and not repaired and not plan.positions.stretches

@@ -8,8 +8,18 @@ import numpy as np
 from shrinkwave._types import Array
 from shrinkwave.engine.layout import Layout
 from shrinkwave.engine.request import Request
-from shrinkwave.repair import positions as along
-from shrinkwave.repair.positions import Positions, Stretch
+from shrinkwave.repair.positions import (
+    Positions,
+    Stretch,
+    as_numbers,
+    distances,
+    grid_cells,
+    in_sweeps,
+    is_even,
+    is_monotonic,
+    scatter,
+    split_at_gaps,
+)
 
 ROUGHER = 1.15  # the ratio between two measures of the scatter that chance seldom gives
 
@@ -28,7 +38,7 @@ def locate(request: Request, layout: Layout) -> tuple[Positions, Layout]:
         if request.hum is not None:
             raise ValueError(f"hum={request.hum!r} needs the times of the samples. Pass x, in seconds or as dates.")
         return _UNIT_STEPS, layout
-    values, epoch = along.as_numbers(labels if request.x is None else request.x, "x")
+    values, epoch = as_numbers(labels if request.x is None else request.x, "x")
     if values.ndim == 0:
         if not values > 0:
             raise ValueError(
@@ -38,7 +48,7 @@ def locate(request: Request, layout: Layout) -> tuple[Positions, Layout]:
     if values.shape != (length,):
         raise ValueError(f"x has shape {values.shape}, and must have one position for each of the {length:,} samples.")
     # Labels that sweep to and fro are separate scans. Such an `x` asks for them to be folded.
-    if along.is_monotonic(values) or (request.x is None and along.in_sweeps(values)):
+    if is_monotonic(values) or (request.x is None and in_sweeps(values)):
         return Positions(values, epoch), layout
     sorting = np.argsort(values, kind="stable")
     return Positions(values[sorting], epoch), replace(layout, sorting=sorting)
@@ -51,34 +61,34 @@ def lay_on_grids(positions: Positions, stack: Array, gaps: bool) -> Positions:
     present: Any = ~np.isnan(stack).all(axis=(0, 1)) if gaps else np.ones(stack.shape[-1], bool)
     sparse = 2 * present.sum() <= len(present)
     values = positions.along(stack.shape[-1])
-    if not sparse and along.is_even(np.abs(np.diff(values))):
+    if not sparse and is_even(np.abs(np.diff(values))):
         return positions
-    way = along.distances(values)
-    spans = along.split(way)
+    distance = distances(values)
+    spans = split_at_gaps(distance)
     longest = max(spans, key=lambda span: span.stop - span.start)
-    if not sparse and _is_rounded(stack[..., longest], way[longest]):
+    if not sparse and _is_rounded(stack[..., longest], distance[longest]):
         stretches = tuple(map(Stretch, spans))
     else:
-        stretches = tuple(Stretch(span, along.grid_cells(way[span], present[span] | (not sparse))) for span in spans)
+        stretches = tuple(Stretch(span, grid_cells(distance[span], present[span] | (not sparse))) for span in spans)
     return replace(positions, stretches=stretches if len(spans) > 1 or stretches[0].cells is not None else ())
 
 
-def roughening(stack: Array, way: Array) -> float:
+def roughening(stack: Array, distance: Array) -> float:
     """By what factor the scatter about a smooth curve grows if the known samples are taken as evenly spaced."""
     rows = stack.reshape(-1, stack.shape[-1])
     rows = rows[:: 1 + len(rows) // _COMPARED_ROWS]
     closed = [row[~np.isnan(row)] for row in rows]
-    as_even = np.concatenate([along.scatter(row[None], np.arange(len(row), dtype=float)) for row in closed])
-    placed = along.scatter(rows, way)
+    as_even = np.concatenate([scatter(row[None], np.arange(len(row), dtype=float)) for row in closed])
+    placed = scatter(rows, distance)
     usable = np.isfinite(placed) & (placed > 0) & (as_even > 0)
     return float(np.median(as_even[usable] / placed[usable])) if usable.any() else 1.0
 
 
-def _is_rounded(stack: Array, way: Array) -> bool:
+def _is_rounded(stack: Array, distance: Array) -> bool:
     """Whether uneven positions are the readings of a coarse clock, and the data was sampled evenly."""
-    steps = np.diff(way)
+    steps = np.diff(distance)
     if len(steps) == 0 or not steps.any():
         return True
     if steps.all():
-        return along.is_even(steps, _ROUNDED) and roughening(stack, way) < ROUGHER
-    return along.is_even(np.diff(np.unique(way))) and roughening(stack, way) < 1 / ROUGHER
+        return is_even(steps, _ROUNDED) and roughening(stack, distance) < ROUGHER
+    return is_even(np.diff(np.unique(distance))) and roughening(stack, distance) < 1 / ROUGHER

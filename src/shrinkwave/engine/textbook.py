@@ -23,10 +23,10 @@ def textbook_noise(stack: Array, gaps: bool, method: Method, noise: Noise) -> No
     if estimated and not gaps and noise in ("auto", "white") and isinstance(method, SingularValueShrinkage):
         return _with_sigma(NoiseModel(), level_of_bulk(stack))
     if not isinstance(method, Shrinkage):
-        return find_noise(stack, noise, False, gaps)
+        return find_noise(stack, noise, gaps=gaps)
     fixed = method.estimator.fixed
     noise = "white" if fixed and estimated and noise == "auto" else noise  # a number asks nothing of the noise
-    model = find_noise(stack, noise, True, gaps)
+    model = find_noise(stack, noise, textbook=True, gaps=gaps)
     if fixed and not model.is_additive:
         raise ValueError(
             f"A threshold that is a number has the data's units, and {model.kinds[0].capitalize()} noise is shrunk in "

@@ -10,7 +10,7 @@ from shrinkwave._native import threads
 from shrinkwave._native.compile import kernel
 from shrinkwave._types import Array
 
-# Values above these leave no room for the sums of a transform.
+# Values above these leave no room for the sums of a transform. The key is the bytes of a real number.
 _LARGEST: dict[int, np.floating[Any]] = {4: np.float32(1e33), 8: np.float64(1e303)}
 _LARGEST_BITS = {size: int(limit.view(f"i{size}")) for size, limit in _LARGEST.items()}
 _TASK = 1 << 20
@@ -26,7 +26,7 @@ def as_samples(data: ArrayLike) -> Array:
 
 def check_values(stack: Array) -> bool:
     """Refuse values that cannot be denoised, and say whether any are missing."""
-    limit = _LARGEST[stack.itemsize >> (stack.dtype.kind == "c")]
+    limit = _LARGEST[stack.itemsize // 2 if stack.dtype.kind == "c" else stack.itemsize]
     # As integers without their sign, floats keep their order, and infinity and NaN come last.
     bits = read_only(stack.reshape(-1).view(f"i{limit.itemsize}"))
     if bits.size <= _TASK:

@@ -88,7 +88,10 @@ class _Planes:
 
 @dataclass(frozen=True)
 class _Components:
-    """The principal axes that are searched, of which the first `rank` stand above the noise."""
+    """The principal axes that are searched, of which the first `rank` stand above the noise.
+
+    `variances` is the noise of each component, `gains` undoes its swelling, and `scales` divides each channel first.
+    """
 
     axes: Array
     rank: int
@@ -101,6 +104,7 @@ class _Components:
     def of(cls, data: Array, variances: Array, planes: _Planes) -> "_Components":
         correlation = planes.noise.correlation
         scales = _noise_bounds(data) if correlation is None else np.ones((len(data), 1))
+        # Correlated noise has fewer independent samples.
         ratio = len(data) / data.shape[1] * (1.0 if correlation is None else float(np.sum(correlation**2)))
         powers, axes = _clean_axes(data / scales, (1 + sqrt(ratio)) ** 2)
         signal, noisy, gains = spike(powers, ratio)
@@ -129,6 +133,7 @@ def _own_features(data: Array, variances: Array, planes: _Planes, method: Method
     """What a few channels hold that the others cannot predict. In the components it would leak into all of them."""
     if not 3 < len(data) <= min(_ALL_COMPONENTS, data.shape[1] // 8):
         return 0.0
+    # Row i of the precision matrix, over its diagonal entry, gives channel i less its regression on the others.
     precision = np.linalg.pinv(data @ data.conj().T, hermitian=True)
     weights = precision / np.maximum(precision.diagonal().real, np.finfo(float).tiny)[:, None]
     unexplained, spread = weights @ data, np.maximum(np.abs(weights) ** 2 @ variances, variances)
@@ -152,7 +157,7 @@ def _clean_axes(data: Array, edge: float) -> tuple[Array, Array]:
     A fitted one would copy that channel's feature faintly into the others.
     """
     powers, axes = _principal_axes(data)
-    leverages = _leverages(axes[:, powers > edge])
+    leverages = np.sum(np.abs(axes[:, powers > edge]) ** 2, axis=1)  # each channel's share in the strong components
     lone = np.flatnonzero(leverages > 0.6 + np.median(leverages) / 2)
     if not lone.size:
         return powers, axes
@@ -163,11 +168,6 @@ def _clean_axes(data: Array, edge: float) -> tuple[Array, Array]:
     basis = np.hstack([np.arange(len(data))[:, None] == lone, axes[:, :strong]])
     leading, turn = _principal_axes(basis.conj().T @ data)
     return np.append(leading, powers[strong:weak]), np.hstack([basis @ turn, axes[:, strong:weak]])
-
-
-def _leverages(axes: Array) -> Array:
-    leverages: Array = np.sum(np.abs(axes) ** 2, axis=1)
-    return leverages
 
 
 def _noise_bounds(data: Array) -> Array:
@@ -196,9 +196,8 @@ def _with_features(residual: Array, level: Array) -> Array:
     threshold = sqrt(2 * log(2 * residual[0].size)) + 0.5
     while True:
         sizes = np.abs(sums).reshape(len(sums), -1)
-        found |= sizes.max(axis=1) > threshold * max(
-            1.0, sqrt(np.median(np.mean(sizes[:: 1 + len(sizes) // 64] ** 2, axis=1)))
-        )
+        typical = sqrt(np.median(np.mean(sizes[:: 1 + len(sizes) // 64] ** 2, axis=1)))  # above 1 if correlated
+        found |= sizes.max(axis=1) > threshold * max(1.0, typical)
         if max(sums.shape[1:]) < 4:
             return np.flatnonzero(found)
         for axis in (axis for axis in range(1, sums.ndim) if sums.shape[axis] > 1):

@@ -10,7 +10,7 @@ from shrinkwave._types import Array
 from shrinkwave.methods.base import Outcome, SureCaveat
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.rules import Rule, as_rule
-from shrinkwave.shrinkers.singular_values import degrees_of_freedom, median_power, optimal
+from shrinkwave.shrinkers.singular_values import degrees_of_freedom, median_power, optimal, optimal_hard_threshold
 
 _TRIED = np.linspace(0.02, 1.5, 75)  # thresholds, as multiples of the largest singular value of noise
 
@@ -92,12 +92,10 @@ class SingularValueShrinkage:
         elif self.rule.continuous:
             thresholds = (rows**0.5 + columns**0.5) * _TRIED[:, None]
         else:
-            total = rows + columns
-            thresholds = np.sqrt([[2 * total + 8 * rows * columns / (total + (total**2 + 12 * rows * columns) ** 0.5)]])
+            thresholds = np.array([[optimal_hard_threshold(rows, columns)]])
         values = np.broadcast_to(values, (len(thresholds), len(values)))
-        return np.vstack([rule(values, thresholds) for rule in rules]), np.vstack(
-            [rule.slope(values, thresholds) for rule in rules]
-        )
+        shrunk = np.vstack([rule(values, thresholds) for rule in rules])
+        return shrunk, np.vstack([rule.slope(values, thresholds) for rule in rules])
 
 
 def level_of_bulk(stack: Array) -> Array:

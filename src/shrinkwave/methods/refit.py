@@ -90,17 +90,18 @@ def _stand_out(
 ) -> None:
     """Write each bump's height over the plane through the estimate around it, and that over the plane's misfit.
 
-    `grid` holds each axis's length and stride. A bump at an edge, or in surroundings that are too rough, is skipped.
+    `grid` holds each axis's length and stride. A bump at an edge is skipped, and one is given up at the first ring
+    that is too rough. For each axis, `room` holds the bump's centre, Σ rise · offset and Σ offset².
     """
     axes, points = grid.shape[1], rings.shape[2]
     for bump in range(len(places)):
-        scale, rough = scales[bump], False
+        scale, at_edge = scales[bump], False
         for axis in range(axes):
             centre = places[bump] // grid[1, axis] % grid[0, axis]
-            rough |= centre < _MARGINS[scale] or centre + _MARGINS[scale] >= grid[0, axis]
-            room[0, axis], room[1, axis], room[2, axis] = centre, 0.0, 0.0  # then the sums that give the slope
+            at_edge |= centre < _MARGINS[scale] or centre + _MARGINS[scale] >= grid[0, axis]
+            room[0, axis], room[1, axis], room[2, axis] = centre, 0.0, 0.0
         total = squares = misfit = height = 0.0
-        for ring in range(0 if rough else len(_RINGS)):
+        for ring in range(0 if at_edge else len(_RINGS)):
             for point in range(points):
                 place = places[bump]
                 for axis in range(axes):
@@ -118,7 +119,7 @@ def _stand_out(
             misfit = max(misfit / (len(_RINGS) * points), 1e-12 * squares + 1e-30)
             if height * height < LONELINESS * LONELINESS * misfit:
                 break
-        out[0, bump], out[1, bump] = abs(height), 0.0 if rough else abs(height) / math.sqrt(misfit)
+        out[0, bump], out[1, bump] = abs(height), 0.0 if at_edge else abs(height) / math.sqrt(misfit)
 
 
 def _add_fits(

@@ -122,7 +122,7 @@ class Shrinkage:
         )
         if not len(segments.sizes):
             shrunk = Shrunk(np.zeros(values.size))
-        elif self.basis.starts_with_mean:
+        elif self.basis.starts_with_mean:  # hidden from the estimator, and then put back
             firsts = segments.bounds[:-1]
             means, values[firsts] = values[firsts], 0
             shrunk = self.estimator.shrink(bands, explain)

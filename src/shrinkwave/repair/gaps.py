@@ -17,8 +17,13 @@ def interpolate(planes: Array) -> Array:
     return _fill(planes.copy())
 
 
-def interpolate_stack(stack: Array, holes: Array) -> Array:
-    """A stack of shape (items, channels, *space) with the samples at these flat indices interpolated. NaN stays."""
+def interpolate_stack(stack: Array) -> Array:
+    """`interpolate` for a stack of shape (items, channels, *space)."""
+    return interpolate(stack.reshape(-1, *stack.shape[2:])).reshape(stack.shape)
+
+
+def interpolate_at(stack: Array, holes: Array) -> Array:
+    """A stack with the samples at these flat indices interpolated. NaN stays."""
     if not len(holes):
         return stack
     planes, size = stack.reshape(-1, *stack.shape[2:]).copy(), stack[0, 0].size
@@ -65,6 +70,7 @@ def _penalised(values: Array, weights: Array, penalty: float) -> Array:
 
 
 def _fill(planes: Array) -> Array:
+    """In place: each hole starts from a filled copy of half the size, and is then averaged with its neighbours."""
     holes = np.unravel_index(np.flatnonzero(np.isnan(planes)), planes.shape)
     if planes[0].size == 1:
         planes[holes] = 0

@@ -11,7 +11,7 @@ import numpy as np
 
 from shrinkwave._native import threads
 from shrinkwave._types import Array
-from shrinkwave.repair.gaps import interpolate_stack
+from shrinkwave.repair.gaps import interpolate_at
 
 _LEAST_HEIGHT = 5.5  # in standard deviations; it is more where a plane is large enough for noise to reach that
 _CLEAR = 0.8  # the share of its height by which an outlier clears the ring of samples around it
@@ -19,6 +19,7 @@ _SHARP = 0.75  # the share of its height that it falls in one step
 _WINGS = 0.04  # the share of its height that a star still has on its fainter sides
 _OVER_ROUGHNESS, _LINE = 4.5, 20  # its height over the roughness of so many samples each way: a busy signal has none
 _FRINGE = 3.0  # in standard deviations above the ring, of a sample that touches an outlier and is part of it
+_MEAN_BEND = 1.95  # the mean size of a second difference of unit noise
 _WIDEST_GLITCH = 16  # samples
 _SEARCHES = 3
 _SPAN = 1 << 17
@@ -37,7 +38,7 @@ def find_outliers(stack: Array, level: Array, thorough: bool) -> Array:
     if thorough and stack.ndim == 3:
         found = np.union1d(found, _glitches(stack, level))
     for _ in range(_SEARCHES - 1 if thorough and len(found) else 0):
-        found = np.union1d(found, _spikes(interpolate_stack(stack, found), level))
+        found = np.union1d(found, _spikes(interpolate_at(stack, found), level))
     return found
 
 
@@ -85,6 +86,7 @@ def _judge(
         return index % len(values)
 
     touching, ring, beside = _neighbours(len(places))
+    # Most suspects fail to stand out from four samples of the ring. `sign` turns the dips among the rest into peaks.
     chosen = np.flatnonzero(sigma > 0)
     rises = values[at[chosen], None] - values[around(chosen, beside)]
     sign = np.sign(rises.sum(axis=1, keepdims=True))
@@ -98,13 +100,14 @@ def _judge(
     height = value - base
     sharp = (value - high > _CLEAR * height) & (value - near.min(axis=1) > _SHARP * height)
     sharp &= (near.max(axis=1) - value < height / 2) & (height > least * sigma)
-    if len(places) > 1:
+    if len(places) > 1:  # a star has wings on all four sides
         sides = np.sort(near[:, np.abs(touching).sum(axis=1) == 1])
         sharp &= sides[:, :2].mean(axis=1) - base < _WINGS * height + sigma / 2
+    # The roughness along a line through the suspect, without the part that it bends itself.
     steps = np.zeros((2 * _LINE + 1, len(places)), np.intp)
     steps[:, -1] = np.arange(-_LINE, _LINE + 1)
     bends = np.abs(np.diff(values[around(chosen[sharp], np.clip(steps, -(lengths // 2), lengths // 2))], 2))
-    roughness = np.delete(bends, range(_LINE - 4, _LINE + 3), axis=1).mean(axis=1) / 1.95
+    roughness = np.delete(bends, range(_LINE - 4, _LINE + 3), axis=1).mean(axis=1) / _MEAN_BEND
     sharp[sharp] = height[sharp] > _OVER_ROUGHNESS * roughness
     return np.append(at[chosen[sharp]], fringe[sharp[:, None] & (near > (high + _FRINGE * sigma)[:, None])])
 

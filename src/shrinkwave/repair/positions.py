@@ -16,7 +16,7 @@ _SHORTEST_SWEEP = 8  # an axis that turns back more often than this is in no ord
 _EVEN = 0.02  # of a step: how far a sample may lie from the line through its neighbours
 _SPARSEST_LATTICE = 16  # cells for each sample
 _FEWEST_UNEVEN = 8  # fewer samples are taken as they come
-_SURE = 2.5  # standard errors
+_SIGNIFICANT = 2.5  # standard errors
 
 
 class Stretch(NamedTuple):
@@ -88,7 +88,7 @@ def in_sweeps(values: Array) -> bool:
 
 
 def distances(values: Array) -> Array:
-    """How far along its way each sample lies, whichever direction the positions take."""
+    """How far from the first each sample lies along the record, whichever direction the positions take."""
     return np.concatenate([[0.0], np.cumsum(np.abs(np.diff(values)))])
 
 
@@ -96,31 +96,34 @@ def is_even(steps: Array, tolerance: float = _EVEN) -> bool:
     """Whether each sample lies on the line through its neighbours, as on an even or a logarithmic axis."""
     if len(steps) < _FEWEST_UNEVEN or (steps.min() > 0 and np.ptp(steps) <= tolerance / 4 * steps.min()):
         return True
+    # Adjacent runs of four steps are compared, which forgives the rounding of single positions.
     sums = np.cumsum(steps)
     fours = sums[4:] - sums[:-4]
     return bool((np.abs(fours[4:] - fours[:-4]) * 4 < tolerance * (fours[4:] + fours[:-4])).all() and steps.all())
 
 
-def split(way: Array) -> list[slice]:
+def split_at_gaps(distance: Array) -> list[slice]:
     """The stretches between the long gaps of rising positions."""
-    steps = np.diff(way)
+    steps = np.diff(distance)
     moving = np.flatnonzero(steps)
     sizes = steps[moving]
     if len(sizes) < 3 or sizes.max() <= _GAP * sizes.min():
-        return [slice(0, len(way))]
+        return [slice(0, len(distance))]
     ratios = sizes / _long_steps(sizes)
     # Where the ordinary steps differ much among themselves, chance makes longer ones too.
     least = _GAP * max(1.0, np.quantile(ratios[ratios <= _GAP], 0.95, method="lower")) ** 2.5
     cuts = (moving[ratios > least] + 1).tolist()
-    return [slice(*span) for span in pairwise([0, *cuts, len(way)])]
+    return [slice(*span) for span in pairwise([0, *cuts, len(distance)])]
 
 
-def grid_cells(way: Array, present: Array) -> Array | None:
+def grid_cells(distance: Array, present: Array) -> Array | None:
     """Where rising positions lie on the even grid that suits the samples `present`. None if they are that grid."""
-    places = np.unique(way[present])
+    places = np.unique(distance[present])
     steps = np.diff(places)
-    if len(steps) < _FEWEST_UNEVEN or (present.all() and is_even(np.diff(way))):
-        return None if len(places) == present.sum() or len(places) < 2 else np.interp(way, places, range(len(places)))
+    if len(steps) < _FEWEST_UNEVEN or (present.all() and is_even(np.diff(distance))):
+        tied = 2 <= len(places) < present.sum()
+        return np.interp(distance, places, range(len(places))) if tied else None
+    # Steps that are whole multiples of the shortest, as where rows were dropped, keep that lattice.
     lattice = np.rint(steps / steps.min())
     if lattice.sum() < _SPARSEST_LATTICE * len(places) and np.abs(steps / steps.min() - lattice).max() < _EVEN:
         widths = lattice
@@ -130,7 +133,7 @@ def grid_cells(way: Array, present: Array) -> Array | None:
         # Where the rate is far from its mean the grid follows it, and elsewhere it keeps the shape of a tone.
         local = _long_steps(steps)
         widths = steps / np.clip(steps.mean(), local / CELLS, local * CELLS / 2) * CELLS
-    cells: Array = np.interp(way, places, np.append(0, np.cumsum(widths)))
+    cells: Array = np.interp(distance, places, np.append(0, np.cumsum(widths)))
     return cells
 
 
@@ -168,31 +171,31 @@ class Grid:
         return np.asarray(values, grid.dtype)
 
 
-def scatter(rows: Array, way: Array) -> Array:
+def scatter(rows: Array, distance: Array) -> Array:
     """The level of white noise in each row, from the divided differences of its known samples (Gasser et al., 1986).
 
     Samples that lie close together hold least of the signal, so their level is taken where it is significantly lower.
     """
-    return np.array([_scatter(row[known], way[known]) for row, known in zip(rows, ~np.isnan(rows), strict=True)])
+    return np.array([_scatter(row[known], distance[known]) for row, known in zip(rows, ~np.isnan(rows), strict=True)])
 
 
-def _scatter(values: Array, way: Array) -> float:
+def _scatter(values: Array, distance: Array) -> float:
     unit = float(np.abs(values).max(initial=0)) or 1.0
-    found = {order: _differences(values / unit, way, order) for order in (1, 2, 4) if len(values) > 2 * order}
+    found = {order: _differences(values / unit, distance, order) for order in (1, 2, 4) if len(values) > 2 * order}
     best = np.inf
     for share, (order, (sizes, spans)) in product((1, 0.3, 0.1), found.items()):
         close = sizes[:, spans <= np.quantile(spans, share)].ravel()
         sigma, error = _trimmed_deviation(close), np.sqrt(order / close.size)
-        if share == 1 or sigma < best * (1 - _SURE * error):
+        if share == 1 or sigma < best * (1 - _SIGNIFICANT * error):
             best = min(best, sigma * (1 + error / 2))  # the least of several is too low
     return best * unit
 
 
-def _differences(values: Array, way: Array, order: int) -> tuple[Array, Array]:
+def _differences(values: Array, distance: Array, order: int) -> tuple[Array, Array]:
     """The sizes of divided differences that have the noise's variance, a row for each part, and what each spans."""
     runs = np.arange(0, len(values) - order, 1 + len(values) // 8192)[:, None] + np.arange(order + 1)
-    spans = way[runs[:, -1]] - way[runs[:, 0]]
-    places = (way[runs] - way[runs[:, :1]]) / np.where(spans > 0, spans, 1)[:, None]
+    spans = distance[runs[:, -1]] - distance[runs[:, 0]]
+    places = (distance[runs] - distance[runs[:, :1]]) / np.where(spans > 0, spans, 1)[:, None]
     places += 1e-9 * np.arange(order + 1)  # parts ties
     weights = 1 / (places[:, :, None] - places[:, None] + np.eye(order + 1)).prod(axis=-1)
     residuals = ((values[runs] - values[runs[:, :1]]) * weights).sum(axis=1) / np.linalg.norm(weights, axis=1)
@@ -203,5 +206,5 @@ def _trimmed_deviation(sizes: Array) -> float:
     """The standard deviation of Gaussian values of these sizes, without those beyond 2.5 of it."""
     sigma = float(np.median(sizes)) / 0.6745
     for _ in range(3):
-        sigma = float(np.sqrt(np.mean(sizes[sizes <= 2.5 * sigma] ** 2))) / 0.9546
+        sigma = float(np.sqrt(np.mean(sizes[sizes <= 2.5 * sigma] ** 2))) / 0.9546  # what trimming leaves of it
     return sigma

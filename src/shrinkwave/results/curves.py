@@ -11,7 +11,7 @@ from shrinkwave.engine.plan import Plan
 from shrinkwave.engine.run import run
 from shrinkwave.methods.shrinkage import Shrinkage
 from shrinkwave.noise import NoiseField
-from shrinkwave.repair.gaps import interpolate
+from shrinkwave.repair.gaps import interpolate_stack
 from shrinkwave.repair.positions import Stretch, as_numbers, is_monotonic
 from shrinkwave.rules import Rule
 from shrinkwave.thresholds import Choice, NoisyBands, Selector
@@ -60,7 +60,7 @@ def derivative(plan: Plan, stack: Array, estimate: Array, order: int, axis: int,
 def _smoothed(plan: Plan, estimate: Array, threshold: float, axis: int, along: Array, order: int) -> Array:
     """A derivative of the estimate after shrinking it at this threshold, stretch by stretch."""
     blank = np.isnan(estimate)
-    filled = interpolate(estimate.reshape(-1, *estimate.shape[2:])).reshape(estimate.shape)
+    filled = interpolate_stack(estimate)
     level = np.broadcast_to(plan.noise.level(filled), estimate.shape)
     result = np.empty_like(estimate)
     for span, cells in plan.positions.stretches or [Stretch(slice(None))]:
@@ -88,7 +88,8 @@ class _AtTheNoise(Selector):
 def _shrink(values: Array, level: Array, correlation: Array | None, axis: int) -> Array:
     """The garrote at each coefficient's noise. The ends are reflected through their values, which keeps their slope."""
     widths = [(0, 0)] * values.ndim
-    widths[axis] = (rim := min(values.shape[axis] - 1, 512 if values.ndim == 3 else 16), rim)
+    rim = min(values.shape[axis] - 1, 512 if values.ndim == 3 else 16)
+    widths[axis] = rim, rim
     flat = bool((level == level[..., :1]).all()) and values.ndim == 3
     field = NoiseField(level[..., :1] if flat else np.pad(level, widths, "edge"), correlation)
     method = Shrinkage(StationaryWavelet("sym8" if values.ndim == 3 else "sym4"), "garrote", _AtTheNoise())

@@ -1,8 +1,8 @@
 """The result of `sw.fit`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ class Fit(Display):
     @property
     def noise_level(self) -> Any:
         """The standard deviation of each sample's noise: the error bars with which to fit a model to the data."""
-        return self._wrapped(self._measure("_noise_level"))
+        return self._wrapped(self._measure(Fit._noise_level, real=True))
 
     @cached_property
     def standard_error(self) -> Any:
@@ -119,17 +119,14 @@ class Fit(Display):
 
         An image or a volume needs the `axis`, by number or by name.
         """
-        space = self.layout.space
-        if isinstance(axis, str) and axis in self.labels.dimensions:
-            axis = self.labels.dimensions.index(axis)
-        chosen = space[0] if axis is None and len(space) == 1 else axis
-        if (
-            not isinstance(chosen, int | np.integer)
-            or not -self.samples.ndim <= chosen < self.samples.ndim
-            or chosen % self.samples.ndim not in space
-        ):
+        space, dimensions = self.layout.space, self.labels.dimensions
+        allowed: dict[Any, int] = {None: space[0]} if len(space) == 1 else {}
+        allowed |= {dimensions[each]: each for each in space if dimensions}
+        allowed |= {number: each for each in space for number in (each, each - self.samples.ndim)}
+        if not isinstance(axis, Hashable) or axis not in allowed:
             raise ValueError(f"axis={axis!r} must be one of the axes that were denoised along: {space}.")
-        return self._wrapped(self._measure("_derivative", whole("order", order, 1, 4), chosen % self.samples.ndim))
+        derivative = partial(Fit._derivative, order=whole("order", order, 1, 4), axis=allowed[axis])
+        return self._wrapped(self._measure(derivative))
 
     def at(self, positions: Any) -> Array:
         """The estimate of a signal at other positions, of the same kind as `x`. It is NaN far outside the record."""
@@ -165,9 +162,8 @@ class Fit(Display):
     @cached_property
     def checks(self) -> list[Check]:
         """Whether the residual is like the noise that should have been removed, each finding with its sentence."""
-        return check_residual(
-            without_hum(self._stack(), self.plan.positions, self.plan.repairs.hum), self.outcome.estimate, self.noise
-        )
+        stack = without_hum(self._stack(), self.plan.positions, self.plan.repairs.hum)
+        return check_residual(stack, self.outcome.estimate, self.noise)
 
     @property
     def notes(self) -> list[str]:
@@ -233,11 +229,14 @@ class Fit(Display):
 
     @cached_property
     def _errors(self) -> Any:
-        return self._measure("_standard_error")
+        return self._measure(Fit._standard_error, real=True)
 
-    def _measure(self, name: str, *arguments: int) -> Any:
-        """A plain array from the method of this name, which gives a stack. A lazy fit calls it on each tile."""
-        return self.layout.unstack(getattr(self, name)(*arguments))
+    def _measure(self, stack_of: Callable[["Fit"], Array], real: bool = False) -> Any:
+        """A stack that is measured from a fit, in the data's shape.
+
+        A lazy fit measures each tile's fit, and must know beforehand if the result is `real` even for complex data.
+        """
+        return self.layout.unstack(stack_of(self))
 
     def _noise_level(self) -> Array:
         estimate = self.outcome.estimate
@@ -252,6 +251,5 @@ class Fit(Display):
         along = self.plan.positions.along(self.samples.shape[axis])
         if len(self.layout.space) > 1 and self.request.x is None and axis in self.request.coordinates:
             along = as_numbers(self.request.coordinates[axis], "The coordinate")[0]
-        return derivative(
-            self.plan, self._stack(), self.outcome.estimate, order, 2 + self.layout.space.index(axis), along
-        )
+        in_stack = 2 + self.layout.space.index(axis)
+        return derivative(self.plan, self._stack(), self.outcome.estimate, order, in_stack, along)

@@ -24,7 +24,7 @@ UNSEEN = 0.18, 0.1  # in standard deviations of the noise: a busy signal this fa
 
 _MOST_UNSEEN = 5  # times the simulated error: where much is averaged, a fainter signal would have shown
 _NEIGHBOURS = (5, 129)  # samples over which the squared errors are averaged, since the draws are few
-_GRAIN = 2.0**-30
+_GRAIN = 2.0**-30  # of the noise's variance: squared errors are rounded to this
 
 
 def quantile(level: float) -> float:

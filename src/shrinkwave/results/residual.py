@@ -51,6 +51,7 @@ def check_residual(stack: Array, estimate: Array, model: NoiseModel) -> list[Che
         return []
     size, chance = math.sqrt(np.mean(residual**2)), 3 / math.sqrt(len(pairs))
     extra = pairs.mean() / size**2 - _expected_correlation(model, axis)
+    # The noise's variance that was removed, over that which the second differences of the data show.
     removed = min(size * 0.6745 * math.sqrt(6) / np.median(bends), 1.0) ** 2
     plain = extra < _MOST_EXTRA + chance or "quantized" in model.kinds  # rounding leaves a sawtooth, rightly
     removed = removed if size > _LEAST_SIZE else min(removed, size**2)

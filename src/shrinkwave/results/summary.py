@@ -93,14 +93,12 @@ def _hum(plan: Plan, data: Array) -> Iterator[str]:
     tones = steady_tones(data.real.reshape(-1, data.shape[-1]))
     if not len(tones):
         return
-    known = np.ndim(positions.values) or positions.values != 1
-    hertz = tones / (
-        np.median(np.abs(np.diff(positions.values))) or np.nan if np.ndim(positions.values) else positions.values
-    )
+    step = np.median(np.abs(np.diff(positions.values))) if np.ndim(positions.values) else positions.values
+    hertz = tones / (step or 1)
     mains = [each for each in _MAINS if np.abs(hertz - each).min() < _MAINS_DRIFT]
     if mains:
         yield f"A steady tone at {mains[0]} Hz stays. If it is the mains, hum={mains[0]} removes it."
-    elif known and np.isfinite(hertz[0]):
+    elif step not in (0, 1):
         yield f"A steady tone stays, at {hertz[0]:.4g} cycles for each second or unit of x."
     else:
         yield f"A steady tone stays, with a period of {1 / tones[0]:.4g} samples."

@@ -4,10 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shrinkwave._types import Array
-from shrinkwave.engine.plan import Plan, without_hum
+from shrinkwave._types import Array, Shape
+from shrinkwave.engine.plan import Plan, mixes_channels, without_hum
 from shrinkwave.noise import NoiseModel
+from shrinkwave.repair.positions import Positions, Stretch
 
+_OUTLIER = 5.5  # in standard deviations: a sample this far from the estimate was removed as a spike
 _DRAWS = 400  # for an error that is good to 4%
 
 
@@ -20,13 +22,7 @@ class Total(NamedTuple):
 
 def total(plan: Plan, stack: Array, estimate: Array, region: Any, background: Any) -> Total:
     """The sum over a region, less the mean of a background. `estimate` has a value wherever it can."""
-    widths = (
-        np.abs(np.gradient(plan.positions.along(stack.shape[-1]))) if stack.ndim == 3 and stack.shape[2] > 1 else None
-    )
-    for span, _ in plan.positions.stretches if widths is not None else ():
-        along = plan.positions.along(stack.shape[-1])[span]
-        widths[span] = np.abs(np.gradient(along)) if len(along) > 1 else 0  # type: ignore[index]
-    weights = _mask(plan, region, "region") * (plan.positions.values ** (stack.ndim - 2) if widths is None else widths)
+    weights = _mask(plan, region, "region") * _widths(plan.positions, stack.shape[2:])
     known = ~np.isnan(stack)
     if not weights[known].any():
         raise ValueError("region holds only missing samples, or has no width.")
@@ -37,13 +33,24 @@ def total(plan: Plan, stack: Array, estimate: Array, region: Any, background: An
         weights = weights - around * weights.sum() / around.sum()
     data = without_hum(stack, plan.positions, plan.repairs.hum)
     level = plan.noise.level(np.nan_to_num(estimate))
-    used = known & (np.abs(data - estimate) < 5.5 * level) if plan.repairs.outliers == "remove" else known
+    used = known & (np.abs(data - estimate) < _OUTLIER * level) if plan.repairs.outliers == "remove" else known
     # What the estimate leaves at the samples that are there stands for what it would leave at the others.
     shares = weights * used
     for side in weights > 0, weights < 0:
         shares[side] *= weights[side].sum() / (shares[side].sum() or 1)
     value = np.nansum(weights * estimate) + np.nansum(shares * (data - plan.noise.expected(estimate)))
     return Total(value.item(), _deviation(plan.noise, np.nan_to_num(estimate), shares))
+
+
+def _widths(positions: Positions, space: Shape) -> Array | float:
+    """The length, area or volume that each sample stands for. None reaches across a long gap."""
+    if len(space) > 1 or not np.ndim(positions.values):
+        return positions.values ** len(space)
+    along, widths = positions.along(space[0]), np.zeros(space)
+    for span, _ in positions.stretches or [Stretch(slice(None))]:
+        if len(along[span]) > 1:
+            widths[span] = np.abs(np.gradient(along[span]))
+    return widths
 
 
 def _mask(plan: Plan, region: Any, name: str) -> Array:
@@ -70,11 +77,10 @@ def _deviation(model: NoiseModel, clean: Array, weights: Array) -> float:
     model, clean, weights = model.window(box).scaled(1 / (model.strength or 1)), clean[box], weights[box]
     levels = weights * model.level(clean)
     unit = np.abs(levels).max() or 1.0
-    if any(component.role == "channels" for component in model.components):
+    if mixes_channels(model):
         rng = np.random.default_rng(0)
-        return float(
-            unit * np.std([np.sum((model.draw(clean, rng) - clean).real / unit * weights) for _ in range(_DRAWS)])
-        )
+        sums = [np.sum((model.draw(clean, rng) - clean).real / unit * weights) for _ in range(_DRAWS)]
+        return float(unit * np.std(sums))
     levels /= unit
     shared, correlation = levels, model.field(clean).correlation
     if correlation is not None:

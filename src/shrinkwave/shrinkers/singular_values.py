@@ -4,6 +4,8 @@ The matrix has unit noise and `ratio` times as many rows as columns. A `power` i
 number of columns, so that those of pure noise reach `(1 + √ratio)²` (Marchenko and Pastur, 1967).
 """
 
+import math
+
 import numpy as np
 
 from shrinkwave._types import Array
@@ -29,6 +31,12 @@ def optimal(values: Array, rows: int, columns: int) -> tuple[Array, Array]:
     outer, under = (edge / safe) ** 2, (inner / safe) ** 2
     gain = np.sqrt((1 - outer) * (1 - under))
     return safe * gain * above, (1 - outer * under) / gain * above
+
+
+def optimal_hard_threshold(rows: int, columns: int) -> float:
+    """Gavish and Donoho's (2014) threshold for the hard rule, which is 4/√3 · √rows for a square matrix."""
+    total = rows + columns
+    return math.sqrt(2 * total + 8 * rows * columns / (total + math.sqrt(total**2 + 12 * rows * columns)))
 
 
 def degrees_of_freedom(values: Array, shrunk: Array, slopes: Array, longer: int, parts: int) -> Array:

@@ -59,7 +59,7 @@ class Groups:
         strides = tuple(max(2, side - self.overlap) for side in shape)
         search = Search(guide, shape, strides, self.candidates, self.count, self.nearness)
         patch = _patch(shape, data.space, self.taper, dtype)
-        plan = _filter(shrinker, self.mix_patches)
+        noise_filter = _filter(shrinker, self.mix_patches)
         covariances = np.empty((len(pilot), 0), dtype)
         if data.correlation is not None and not self.mix_patches:
             covariances = _within_patch(data.correlation, shape).astype(dtype)
@@ -75,7 +75,7 @@ class Groups:
             work = workspace(MATRICES, padded(size) * padded(max(search.count, patch.samples)) + LANES, sums)
             for c, covariance in enumerate(covariances):
                 noisy, model, variance = (image[c, start:] for image in images)
-                sum_noise_of_groups(noisy, model, variance, groups, patch, plan, covariance, work, *sums[:, c])
+                sum_noise_of_groups(noisy, model, variance, groups, patch, noise_filter, covariance, work, *sums[:, c])
             return start, sums
 
         return subtract_noise(data.values, sum_noise, len(search.references), _TASK_GROUPS)

@@ -79,16 +79,15 @@ class Repeats:
         padded[:, : rows.shape[1]] = rows
         by_offset = np.ascontiguousarray(windows(padded, 3 * gap, gap).swapaxes(1, 2))
         patches = sliding_window_view(by_offset, self.patch, axis=1)[:, :gap, :, ::2].swapaxes(2, 3)
+        # |q − p|² / 2 is |p|² / 2 − q·p, but for a term that is the same for every candidate p.
         halves = np.einsum("rpdc,rpdc->rpc", patches, patches)[:, :, None] / 2
         halves[:, last % gap + 1 :, :, -1] = _FAR
         queries = windows(padded, self.patch, 1)[:, None, references, ::2]
         span = min(cells, (2 * self.reach + _BATCH * self.hop) // gap)
         firsts = np.clip((references[::_BATCH] - self.reach) // gap, 0, cells - span)
         # The low bits of a distance hold its place in the cell, so that one minimum finds both.
-        least, places = (
-            np.full((len(rows), len(references), span + 2), _FAR),
-            np.arange(gap, dtype=np.int32)[:, None, None],
-        )
+        least = np.full((len(rows), len(references), span + 2), _FAR)
+        places = np.arange(gap, dtype=np.int32)[:, None, None]
         for index, first in enumerate(firsts):
             batch, near = slice(index * _BATCH, (index + 1) * _BATCH), slice(first, first + span)
             distances = queries[:, :, batch] @ patches[..., near]
@@ -96,9 +95,16 @@ class Repeats:
             bits &= -gap
             bits |= places
             least[:, batch, 1:-1] = distances.min(axis=1)
-        firsts = firsts.repeat(_BATCH)[: len(references)]
-        starts = np.empty((min(self.members, (span + 2) // 3), *least.shape[:2]), np.intp)
-        origins = np.arange(0, least.size, span + 2).reshape(least.shape[:2])
+        return self._best_apart(least, references, firsts.repeat(_BATCH)[: len(references)])
+
+    def _best_apart(self, least: Array, references: Array, firsts: Array) -> Array:
+        """Take the best cell again and again, and rule out its two neighbours each time.
+
+        `least` has shape (rows, references, cells), for the cells from each reference's `firsts` and a spare each side.
+        """
+        gap, cells = self.patch // 2, least.shape[-1]
+        starts = np.empty((min(self.members, cells // 3), *least.shape[:2]), np.intp)
+        origins = np.arange(0, least.size, cells).reshape(least.shape[:2])
         starts[0], cell = references, references // gap - firsts + 1
         for member in starts[1:]:
             least.put((origins + cell)[..., None] + [-1, 0, 1], _FAR)

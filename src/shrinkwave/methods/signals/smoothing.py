@@ -42,7 +42,7 @@ def _smooth_lines(lines: Array, first: int, last: int, room: Array) -> None:
             for i in range(size):
                 spare[i] = quarter * line[i]
             # Near an end, the neighbour that exists counts twice.
-            for part in range(3):
+            for part in range(3):  # the start, the middle and the end
                 start, stop = (0, step, size - step)[part], (step, size - step, size)[part]
                 behind, ahead = advance(spare, -step if part else step), advance(spare, step if part < 2 else -step)
                 for i in range(start, stop):

@@ -100,6 +100,7 @@ def _sweep_kernel(gain: Gain) -> Callable[..., None]:
         """Replace each row by what shrinkage removes from it, and sum each band's energies, held within two bounds."""
         size, pitch, count, real = values.shape[2], work.shape[1], taps.shape[1], taps.dtype.type
         varies, filters = variance.size > 1, pointer(taps)
+        # `work` has two rows for the low pass, two for the noise's variance, and then one for each band.
         for row in range(len(limits)):
             line, low = advance(pointer(values), row * size), pointer(work)
             spare, low_noise, noise = advance(low, pitch), advance(low, 2 * pitch), advance(low, 3 * pitch)
