@@ -126,7 +126,8 @@ def test_an_image_has_the_same_error_and_no_seams(rng):
     assert np.mean(lazy**2) == pytest.approx(np.mean(whole**2), rel=0.03)  # these small tiles see fewer patches
     for axis in 0, 1:
         jumps = [np.mean(np.diff(error, axis=axis) ** 2, axis=1 - axis) for error in (lazy, whole)]
-        assert_allclose(*jumps, rtol=0.15)
+        assert_allclose(*(each[248:264] for each in jumps), rtol=0.15)  # where the tiles fade into each other
+        assert_allclose(*jumps, rtol=0.35)  # a tile's own grid of patches changes a line as a shift by a pixel does
 
 
 def test_the_result_does_not_depend_on_the_chunks(long_noisy):

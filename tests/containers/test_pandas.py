@@ -118,3 +118,8 @@ def test_plain_arrays_load_no_container_library():
     code = "import sys, shrinkwave as sw; sw.fit([1.0, 2, 3], noise=0).summary(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pandas", "dask", "xarray", "matplotlib", "sklearn"} & set(loaded)
+
+
+def test_joint_columns_cannot_each_name_a_kind(noisy):
+    with pytest.raises(ValueError, match="one kind of noise"):
+        sw.denoise(pd.DataFrame({"a": noisy, "b": -noisy}), channel_axis=1, noise={"a": 1, "b": "auto"})

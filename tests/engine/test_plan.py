@@ -79,3 +79,12 @@ def test_a_method_of_ones_own_needs_only_apply(rng):
 def test_a_fit_of_a_container_can_be_pickled(rng):
     fit = sw.fit(pd.DataFrame({"a": record("white", rng), "note": "text"}), "fast")
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(fit)).residual, fit.residual)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [({"noise": None}, "noise=None"), ({"noise": {"a": 1}}, "A mapping is for"), ({"channel_axis": [0]}, "an integer")],
+)
+def test_an_argument_of_the_wrong_kind_is_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        sw.denoise(np.ones((9, 9)), **arguments)

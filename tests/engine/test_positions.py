@@ -110,6 +110,8 @@ def test_any_positions_give_a_finite_result(length, digits, blanks, seed):
         (np.array(["2020", "NaT", "2022", "2023"], "M8[D]"), "at index 1"),
         ([0, 1, 2], "each of the 4 samples"),
         (0, "above 0"),
+        (np.ma.masked_equal([0, 1, -99, 3], -99), "at index 2"),
+        ("time", "no such column or coordinate"),
         (list("abcd"), "numbers or dates"),
     ],
 )
@@ -121,3 +123,40 @@ def test_bad_positions_are_named(x, message):
 def test_a_signal_that_the_samples_do_not_resolve_is_kept(rng):
     nights, truth = np.cumsum(rng.exponential(size=1000)), 4 * rng.standard_normal(1000)
     assert np.mean((sw.denoise(rng.normal(truth), x=nights, noise=1.0) - truth) ** 2) < 1.15
+
+
+def test_dates_in_nanoseconds_may_span_centuries(rng):
+    days = np.datetime64("1700-01-01") + np.cumsum(rng.integers(100, 500, 400))
+    y = rng.normal(curve(np.arange(400)))
+    assert_allclose(sw.denoise(y, "fast", x=days.astype("M8[ns]")), sw.denoise(y, "fast", x=days))
+
+
+def test_an_index_that_scrambles_the_signal_is_not_its_positions(times, rng):
+    y, shuffle = rng.normal(curve(times)), rng.permutation(len(times))
+    assert_array_equal(sw.denoise(pd.Series(y, times[shuffle]), "fast"), sw.denoise(y, "fast"))
+    shuffled = sw.denoise(pd.Series(y, times).iloc[shuffle], "fast")
+    assert_array_equal(shuffled, sw.denoise(y, "fast", x=times)[shuffle])
+
+
+def test_x_names_an_index_a_coordinate_or_a_variable(times, rng):
+    y = rng.normal(curve(times))
+    expected = sw.denoise(y, "fast", x=times)
+    frame = pd.DataFrame({"t": times, "y": y}).set_index("t")
+    assert_array_equal(sw.denoise(frame, "fast", x="t")["y"], expected)
+    assert_array_equal(sw.denoise(frame["y"], "fast", x="t"), expected)
+    dataset = xr.Dataset({"t": ("row", times), "y": ("row", y), "other": ("site", y[:50])})
+    for each in dataset, dataset.set_coords("t"):
+        xr.testing.assert_equal(sw.denoise(each, "fast", x="t"), each.assign(y=("row", expected)))
+
+
+def test_a_coordinate_names_the_axis_of_a_square_array(times, rng):
+    array = xr.DataArray(rng.standard_normal((40, 40)), {"t": times[:40]}, ["t", "site"])
+    assert sw.fit(array, "fast", x="t").layout.space == (0,)
+
+
+@pytest.mark.parametrize(("height", "most"), [(200, 0.2), (2e3, 0.8), (2e6, 1.5)])
+def test_a_signal_far_above_its_noise_is_not_harmed_by_the_grid(height, most, times, rng):
+    truth = height * np.sin(times / 30)
+    fit = sw.fit(rng.normal(truth), "fast", x=times)
+    assert fit.sigma == pytest.approx(1, rel=0.2)
+    assert error(fit.estimate, truth) < most

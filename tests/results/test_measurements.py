@@ -108,3 +108,30 @@ def test_a_slope_holds_to_the_ends_and_along_a_named_axis(rng):
 def test_a_bad_request_is_named(measure, message, rng):
     with pytest.raises(ValueError, match=message):
         measure(sw.fit(rng.standard_normal(100), "fast"))
+
+
+def test_the_noise_level_is_the_datas_whatever_the_strength(rng):
+    frame = pd.DataFrame({"y": NOISES["white"](rng)})
+    assert_allclose(sw.fit(frame, "fast", noise=1.0, strength=0.5).noise_level, 1)
+
+
+def test_a_steep_curve_at_uneven_times_does_not_swell_the_errors(rng):
+    t = np.cumsum(rng.exponential(size=800))
+    fit = sw.fit(rng.normal(200 * np.sin(t / 30)), "fast", x=t)
+    assert fit.total(np.s_[100:200]).standard_error == pytest.approx(np.linalg.norm(np.gradient(t)[100:200]), rel=0.2)
+    assert np.mean(fit.standard_error) < 1
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e300])
+def test_a_curve_does_not_depend_on_the_unit_of_x(unit, rng):
+    t, y = np.cumsum(rng.uniform(0.5, 1.5, 200)), NOISES["white"](rng)[:200]
+    plain, scaled = (sw.fit(y, "fast", x=x) for x in (t, t * unit))
+    assert_allclose(scaled.at((t + 0.2) * unit), plain.at(t + 0.2), atol=1e-3)
+    assert_allclose(scaled.derivative() * unit, plain.derivative(), atol=1e-3)
+
+
+@pytest.mark.parametrize("positions", [3.0, np.timedelta64(3, "h")])
+def test_a_fit_on_dates_is_read_only_at_dates(positions, rng):
+    fit = sw.fit(rng.standard_normal(50), "fast", x=np.datetime64("2020-01-01") + np.arange(50))
+    with pytest.raises(TypeError, match="same kind"):
+        fit.at(positions)

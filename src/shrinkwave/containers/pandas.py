@@ -18,10 +18,12 @@ from shrinkwave.results.display import Labels
 
 
 def unpack(data: Any, request: Request) -> Contents | Parts:
+    data = data if isinstance(data, pd.DataFrame | pd.Series) else pd.Series(data)
+    if isinstance(request.x, str) and request.x in data.index.names and request.x not in getattr(data, "columns", ()):
+        request = replace(request, x=data.index.get_level_values(request.x))
     if isinstance(data, pd.DataFrame):
         return _unpack_frame(data, axis_numbers(request, ["index", "columns"]))
-    series = data if isinstance(data, pd.Series) else pd.Series(data)
-    return _unpack_series(series, replace(axis_numbers(request, ["index"]), coordinates=_positions(series.index)))
+    return _unpack_series(data, replace(axis_numbers(request, ["index"]), coordinates=_positions(data.index)))
 
 
 def _unpack_series(series: pd.Series, request: Request) -> Contents:
@@ -88,6 +90,8 @@ def _columns_together(table: _Columns, request: Request) -> Contents:
     matrix = np.column_stack([_numbers(table.series[at]) for at in table.numeric])
     if isinstance(request.noise, pd.DataFrame | pd.Series | Mapping):
         noises = _column_noises(request.noise, table, table.numeric)
+        if any(np.asarray(each).dtype.kind not in "iuf" for each in noises):
+            raise ValueError("Columns that are denoised together take one kind of noise, or a level for each column.")
         request = replace(request, noise=np.column_stack(np.broadcast_arrays(*noises)))
     both = table.frame.index, table.frame.columns[table.numeric].infer_objects()
     axes = {axis: (_axis(labels), _text(labels.name)) for axis, labels in enumerate(both)}

@@ -41,9 +41,12 @@ def _unpack_array(array: xr.DataArray, request: Request) -> Contents:
     along = {axis: array[name] for axis, name in enumerate(array.dims) if name in array.coords}
     values = {axis: labels.to_numpy() for axis, labels in along.items()}
     unordered = [axis for axis, name in enumerate(array.dims) if str(name).lower().rstrip("s") in _CHANNELS]
+    x = array.coords.get(request.x, request.x) if isinstance(request.x, str) else request.x
+    if isinstance(x, xr.DataArray) and x.ndim == 1 and x.dims[0] in array.dims:  # it names the axis of the signals
+        unordered += [axis for axis, name in enumerate(array.dims) if name != x.dims[0]]
     request = replace(
         request,
-        x=array[request.x].to_numpy() if isinstance(request.x, str) else request.x,
+        x=x,
         coordinates={axis: labels for axis, labels in values.items() if are_positions(labels, "iufmM")},
         unordered=(*unordered, *(axis for axis, labels in values.items() if _are_names(labels))),
     )
@@ -73,10 +76,13 @@ def _unpack_dataset(dataset: xr.Dataset, request: Request) -> Parts:
     for axis in [*needed, request.channel_axis]:
         if axis is not None and axis not in dataset.dims:
             raise ValueError(f"The axes of a Dataset go by name, and {axis!r} is none of {list(dataset.dims)}.")
-    bounds = {variable.attrs.get("bounds") for variable in dataset.variables.values()}
+    spared = {variable.attrs.get("bounds") for variable in dataset.variables.values()}
+    if isinstance(request.x, str) and request.x in dataset.variables:
+        x = dataset[request.x]
+        request, needed, spared = replace(request, x=x), [*needed, *x.dims], {*spared, x.name}
     variables: dict[Hashable, Contents] = {}
     for name, array in dataset.data_vars.items():
-        if name not in bounds and set(needed) <= set(array.dims) and _is_measured(array):
+        if name not in spared and set(needed) <= set(array.dims) and _is_measured(array):
             by_name = isinstance(request.noise, Mapping)
             own = replace(
                 request,

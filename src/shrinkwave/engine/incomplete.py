@@ -14,7 +14,7 @@ import numpy as np
 from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.engine.channels import apply_where_noisy
-from shrinkwave.methods.automatic import quicker
+from shrinkwave.methods.automatic import Automatic, Joint, quicker
 from shrinkwave.methods.base import Method, Outcome
 from shrinkwave.noise import NoiseField
 from shrinkwave.repair.gaps import interpolate_stack, whittaker
@@ -27,6 +27,8 @@ DENSITY_POWER = 0.25  # the level falls with the share of cells that have a samp
 MOMENTUM = 0.5
 LINEAR_SHARE = 0.2  # of the linear smoother in the result, if nearly all cells are empty
 
+_MOST_RESTARTS = 6
+_MOST_REMOVED = 1.5  # times the noise's variance: more is signal that the grid could not hold
 _FEW_BLANKS = 0.1  # up to this share, interpolation is as good a start as a smoother
 
 
@@ -75,16 +77,19 @@ def shrink_incomplete(method: Method, stack: Array, noise: NoiseField, cells: Ar
     start = means(np.zeros(totals.shape, stack.dtype))
     even = bool((level == level[..., :1]).all())
     outcome = _inpaint(method, start, replace(noise, level=level[..., :1] if even else level), explain, means)
-    return replace(outcome, estimate=np.where(known & (noise.level == 0), stack, grid.read(outcome.estimate)))
+    estimate = np.where(known & (noise.level == 0), stack, grid.read(outcome.estimate))
+    if isinstance(method, Automatic | Joint):  # the grid's own error must not leave a clean signal worse than it was
+        removed = np.where(known, stack - estimate, 0)
+        estimate += removed * (1 - _MOST_REMOVED / np.maximum(_mean_square(removed, noise.level, known), _MOST_REMOVED))
+    return replace(outcome, estimate=estimate)
 
 
 def _inpaint(method: Method, stack: Array, noise: NoiseField, explain: bool, data: Callable[[Array], Array]) -> Outcome:
     """Denoise a grid with NaN in its empty cells. `data` gives the others, and is told the estimate so far."""
     holes = np.isnan(stack)
     density = _density(holes)
-    start = interpolate_stack(stack)
     smoothed = stack.ndim == 3 and stack.shape[2] > 2 and density < 1 - _FEW_BLANKS
-    estimate = previous = start = whittaker(start, ~holes, noise.level) if smoothed else start
+    estimate = previous = start = _linear_start(stack, noise.level, data) if smoothed else interpolate_stack(stack)
     rounds = 1 + max(int(holes.any()), ceil(ROUNDS * (1 - density) - 0.5))
     for left in reversed(range(rounds)):  # the rounds that are left after this one
         guess = estimate + MOMENTUM * (estimate - previous) if 0 < left < rounds - 2 else estimate
@@ -93,9 +98,29 @@ def _inpaint(method: Method, stack: Array, noise: NoiseField, explain: bool, dat
         field = replace(noise, level=noise.level * factor)
         outcome = apply_where_noisy(quicker(method) if left else method, filled, field, explain and not left)
         previous, estimate = estimate, outcome.estimate
-    if smoothed:
-        estimate += LINEAR_SHARE * (1 - density) * (start - estimate) * (noise.level > 0)
+    if smoothed:  # a smoother that differs by more than the noise has missed the signal, and counts for less
+        change = (start - estimate) * (noise.level > 0)
+        estimate += LINEAR_SHARE * (1 - density) * change / np.maximum(_mean_square(change, noise.level, ~holes), 1)
     return outcome
+
+
+def _linear_start(stack: Array, level: Array, data: Callable[[Array], Array]) -> Array:
+    """Whittaker's smoother of the grid. On a steep signal the cells' values depend on it, so it is repeated."""
+    known = ~np.isnan(stack)
+    start = whittaker(interpolate_stack(stack), known, level)
+    for _ in range(_MOST_RESTARTS):
+        previous, stack = stack, data(start)
+        if _mean_square(stack - previous, level, known).max() <= 1:
+            break
+        start = whittaker(np.where(known, stack, start), known, level)
+    return start
+
+
+def _mean_square(change: Array, level: Array, known: Array) -> Array:
+    """Of each row's known samples, in units of their noise."""
+    with np.errstate(over="ignore"):
+        squares = np.square(np.abs(change) / np.where(level > 0, level, np.inf)) / (1 + np.iscomplexobj(change))
+        return np.asarray(squares.sum(-1, where=known, keepdims=True) / np.maximum(known.sum(-1, keepdims=True), 1))
 
 
 def _density(holes: Array) -> float:

@@ -74,6 +74,8 @@ class Layout:
 
 def find_layout(shape: Shape, axes: int | Sequence[int] | None = None, channel_axis: int | None = None) -> Layout:
     """The layout that the arguments state. Without `axes`, all the axes that are long enough are space."""
+    if channel_axis is not None and shape and channel_axis not in range(-len(shape), len(shape)):
+        raise ValueError(f"channel_axis={channel_axis!r} must be an integer from {-len(shape)} to {len(shape) - 1}.")
     return _find_layout(shape, None if axes is None else as_axes(axes, len(shape)), channel_axis)
 
 
@@ -81,8 +83,6 @@ def find_layout(shape: Shape, axes: int | Sequence[int] | None = None, channel_a
 def _find_layout(shape: Shape, axes: Shape | None, channel_axis: int | None) -> Layout:
     if not shape or 0 in shape:
         raise ValueError(f"The data is {'empty' if shape else 'a single number'}: its shape is {shape}.")
-    if channel_axis is not None and channel_axis not in range(-len(shape), len(shape)):
-        raise ValueError(f"channel_axis={channel_axis!r} must be an integer from {-len(shape)} to {len(shape) - 1}.")
     channels: Shape = () if channel_axis is None else (channel_axis % len(shape),)
     if axes is None:
         others = [axis for axis in range(len(shape)) if axis not in channels]

@@ -15,6 +15,7 @@ from shrinkwave.repair.positions import Positions, Stretch, distances, scatter
 # Shares of steps that differ from the one before: too few to show in the noise, and too many for it to have a spectrum.
 _FEW_UNEVEN, _MOSTLY_UNEVEN = 0.04, 0.55
 _UNRESOLVED = 1.3  # times the noise: a scatter of which the signal has two fifths of the variance
+_MISLED = 1.5  # a `roughening` at which slopes outweigh the noise, so that the estimator may be too low as well
 
 
 def noise_for(
@@ -47,26 +48,27 @@ def _at_positions(model: NoiseModel, noise: Noise, stack: Array, distance: Array
     if model.step or uneven <= _FEW_UNEVEN:
         return model
     doubtful = uneven > _MOSTLY_UNEVEN and model.correlation is not None
-    if isinstance(noise, str) and noise == "auto" and (doubtful or roughening(stack, distance) > ROUGHER):
+    rougher = roughening(stack, distance)
+    if isinstance(noise, str) and noise == "auto" and (doubtful or rougher > ROUGHER):
         counted = model.counts is not None and not np.any(stack > np.floor(stack))
         model = find_noise(stack, "poisson" if counted else "white")
     if model.correlation is not None or (isinstance(noise, RelativeBars) and model.doubt):
         return model
-    return _held_to_scatter(model, stack, distance)
+    return _held_to_scatter(model, stack, distance, np.inf if model.is_additive and rougher > _MISLED else 1.0)
 
 
-def _held_to_scatter(model: NoiseModel, stack: Array, distance: Array) -> NoiseModel:
-    """The model with no more noise than the samples scatter by about a smooth curve through their positions."""
+def _held_to_scatter(model: NoiseModel, stack: Array, distance: Array, most: float) -> NoiseModel:
+    """The model scaled, by at `most` this factor, to the samples' scatter about a curve through their positions."""
     level = model.field(stack).level
     if not level.all():
         return model
     rows = (model.stabilise(stack) / level.mean(axis=-1, keepdims=True)).reshape(-1, len(distance))
-    factors = np.minimum(scatter(rows, distance), 1.0)
-    if model.is_additive and np.ndim(model.sigma):
-        return replace(model, sigma=model.sigma * factors.reshape(stack.shape[:2]))
-    factor = float(np.median(factors))
-    # A variance law sets its own level, which only clear evidence overrules.
-    return model.scaled(factor) if model.is_additive or factor < 1 / ROUGHER else model
+    factors = np.minimum(scatter(rows, distance), most)
+    typical = float(np.median(factors))
+    if model.is_additive:
+        each = factors.reshape(stack.shape[:2]) if np.ndim(model.sigma) else typical
+        return replace(model, sigma=model.sigma * each)
+    return model.scaled(typical) if typical < 1 / ROUGHER else model  # only clear evidence overrules a variance law
 
 
 def _is_unresolved(model: NoiseModel, stack: Array, positions: Positions) -> bool:

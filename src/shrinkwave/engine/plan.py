@@ -10,7 +10,7 @@ from shrinkwave._types import Array
 from shrinkwave.engine.layout import MOST_CHANNELS, Layout, find_layout
 from shrinkwave.engine.noise import noise_for
 from shrinkwave.engine.request import Request, stack_noise
-from shrinkwave.engine.spacing import lay_on_grids, locate
+from shrinkwave.engine.spacing import is_scrambled, lay_on_grids, locate
 from shrinkwave.engine.values import check_values
 from shrinkwave.methods.automatic import Automatic, Joint
 from shrinkwave.methods.base import Method
@@ -69,6 +69,8 @@ def make_plan(samples: Array, request: Request, whole: Plan | None = None) -> tu
     positions, layout = locate(request, layout)
     stack = layout.stack(samples)
     gaps = check_values(stack)
+    if layout.sorting is not None and request.x is None and is_scrambled(stack, layout.sorting):
+        return make_plan(samples, replace(request, coordinates={}), whole)
     observed = without_hum(stack, positions, request.hum)
     positions = lay_on_grids(positions, observed, gaps)
     noise, positions = noise_for(observed, gaps, request.method, stack_noise(request.noise, layout), positions)
@@ -102,6 +104,7 @@ def choose_axes(samples: Array, request: Request) -> Layout:
     unordered = request.unordered
     if np.ndim(request.x) or request.hum is not None:  # signals, along the axis that matches x, or else the longest
         matching = [axis for axis in stated.space if (samples.shape[axis],) == np.shape(request.x)]
+        matching = [axis for axis in matching if axis not in unordered] or matching
         along = matching[-1] if matching else max(stated.space, key=samples.shape.__getitem__)
         unordered = tuple(axis for axis in stated.space if axis != along)
     if not isinstance(request.method, Automatic):

@@ -24,12 +24,15 @@ from shrinkwave.repair.positions import (
 ROUGHER = 1.15  # the ratio between two measures of the scatter that chance seldom gives
 
 _ROUNDED = 0.9  # of a step: a clock with few digits moves a sample by less than this
+_SCRAMBLED = 1.5  # times the mean step between samples, which chance seldom changes so much
 _COMPARED_ROWS = 4
 _UNIT_STEPS = Positions()
 
 
 def locate(request: Request, layout: Layout) -> tuple[Positions, Layout]:
     """The positions of the samples, and the layout that puts the samples in their order."""
+    if isinstance(request.x, str):
+        raise ValueError(f"x={request.x!r} is a name, and the data has no such column or coordinate. Pass its values.")
     signal, length = len(layout.space) == 1, layout.shape[layout.space[0]]
     if not signal and (np.ndim(request.x) or request.hum is not None):
         raise ValueError(f"x and hum are for signals, and the axes {layout.space} are denoised together. Pass axes=-1.")
@@ -52,6 +55,14 @@ def locate(request: Request, layout: Layout) -> tuple[Positions, Layout]:
         return Positions(values, epoch), layout
     sorting = np.argsort(values, kind="stable")
     return Positions(values[sorting], epoch), replace(layout, sorting=sorting)
+
+
+def is_scrambled(stack: Array, sorting: Array) -> bool:
+    """Whether sorting made a stack of signals far rougher, which shows that its labels were not its positions."""
+    as_sorted, as_stored = (np.abs(np.diff(each)) for each in (stack, stack.take(np.argsort(sorting), axis=-1)))
+    if np.isnan(as_sorted).all() or np.isnan(as_stored).all():
+        return False
+    return bool(np.nanmean(as_sorted, dtype=float) > _SCRAMBLED * np.nanmean(as_stored, dtype=float))
 
 
 def lay_on_grids(positions: Positions, stack: Array, gaps: bool) -> Positions:

@@ -10,6 +10,7 @@ from shrinkwave._types import Array
 
 CELLS = 3  # of a grid, for each sample. See tuning/uneven.py.
 
+_NO_DATE = np.datetime64("NaT", "s")
 _GAP = 5.0  # times a long step nearby: fewer would cut at weekends
 _NEARBY, _LONG = 32, 0.8  # the steps over which the rate is steady, and the quantile of them that is long
 _SHORTEST_SWEEP = 8  # an axis that turns back more often than this is in no order
@@ -50,7 +51,10 @@ class Positions:
 
 
 def as_numbers(x: Any, name: str, epoch: Any = None) -> tuple[Array, Any]:
-    """Positions as floats, and the date or duration from which they count in seconds if they are times."""
+    """Positions as floats, and the date or duration from which they count in seconds if they are times.
+
+    That is the given `epoch` if it is of their kind.
+    """
     values = np.asarray(x)
     if values.dtype.kind == "O":
         import pandas as pd
@@ -61,17 +65,29 @@ def as_numbers(x: Any, name: str, epoch: Any = None) -> tuple[Array, Any]:
             index = pd.to_datetime(index, utc=True).tz_localize(None)
         values = index.to_numpy().reshape(values.shape)
     if values.dtype.kind not in "iufmM":
-        raise TypeError(f"{name} must hold real numbers or dates, and holds {values.dtype} values.")
+        held = "text" if values.dtype.kind in "OSU" else f"{values.dtype} values"
+        raise TypeError(f"{name} must hold real numbers or dates, and holds {held}.")
     if values.dtype.kind in "mM":
         values = values.astype("M8[D]") if values.dtype in ("M8[Y]", "M8[M]") else values
-        if epoch is None:
-            epoch = np.timedelta64(0, "s") if values.dtype.kind == "m" else values.flat[0] if values.size else None
-        values = (values - epoch) / np.timedelta64(1, "s")
+        if epoch is None or epoch.dtype.kind != values.dtype.kind:
+            epoch = np.timedelta64(0, "s") if values.dtype.kind == "m" else values.flat[0] if values.size else _NO_DATE
+        values = _seconds_since(values, epoch)
+    else:
+        epoch = None
+    if isinstance(x, np.ma.MaskedArray):
+        values = np.where(x.mask, np.nan, values)
     if not (known := np.isfinite(values)).all():
         raise ValueError(
             f"{name} is NaN, infinite or no date at index {known.argmin()}. Give each sample a position, or drop it."
         )
     return values.astype(float, copy=False), epoch
+
+
+def _seconds_since(times: Array, epoch: Any) -> Array:
+    """Whole seconds are counted apart, since a difference in nanoseconds overflows at 292 years."""
+    unit, second = f"{times.dtype.kind}8[s]", np.timedelta64(1, "s")
+    whole, start = times.astype(unit), np.asarray(epoch).astype(unit)
+    return np.asarray((whole - start) / second + ((times - whole) - (epoch - start)) / second)
 
 
 def is_monotonic(values: Array) -> bool:

@@ -25,9 +25,10 @@ def values_at(plan: Plan, estimate: Array, positions: Any) -> Array:
     """A stack of signals at other positions, in the data's order of axes."""
     if estimate.ndim > 3:
         raise ValueError("at evaluates signals, and this is an image or a volume. Use scipy.ndimage.map_coordinates.")
-    if (np.asarray(positions).dtype.kind in "mMO") != (plan.positions.epoch is not None):
-        raise TypeError("positions must be of the same kind as the x of the fit: both numbers, or both dates.")
-    wanted, own = as_numbers(positions, "positions", plan.positions.epoch)[0], plan.positions.along(estimate.shape[-1])
+    wanted, epoch = as_numbers(positions, "positions", plan.positions.epoch)
+    if epoch is not plan.positions.epoch:
+        raise TypeError("positions must be of the same kind as the x of the fit: numbers, dates or durations.")
+    own = plan.positions.along(estimate.shape[-1])
     if not is_monotonic(own):
         raise ValueError("The positions of this fit sweep to and fro, so one position has several values.")
     reach = _REACH * np.ptp(own) / len(own)
@@ -110,7 +111,9 @@ def _steps(places: Array) -> Array:
     """The spacing at each sample, averaged over a few, since a clock may have rounded the positions."""
     from scipy.signal import savgol_filter
 
-    steps = savgol_filter(places - places[0], 33, 3, deriv=1) if len(places) >= 33 else _differences(places)
+    span = np.ptp(places) or 1.0
+    shares = (places - places[0]) / span
+    steps = span * (savgol_filter(shares, 33, 3, deriv=1) if len(places) >= 33 else _differences(shares))
     return np.where(steps != 0, steps, np.nan)
 
 
@@ -127,10 +130,9 @@ def _resample(rows: Array, own: Array, wanted: Array) -> Array:
         places, firsts = np.unique(own[known], return_index=True)
         samples = rows[index][known][firsts].astype(float)
         if len(places) > 2:
-            unit = np.abs(samples).max() or 1.0
-            values[index] = unit * Akima1DInterpolator(places, samples / unit, method="makima")(
-                wanted.clip(*places[[0, -1]])
-            )
+            unit, span = np.abs(samples).max() or 1.0, np.ptp(places)
+            curve = Akima1DInterpolator(places / span, samples / unit, method="makima")
+            values[index] = unit * curve(wanted.clip(places[0], places[-1]) / span)
         elif len(places):
             values[index] = np.interp(wanted, places, samples)
     return values

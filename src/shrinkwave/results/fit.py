@@ -83,7 +83,10 @@ class Fit(Display):
 
     @property
     def noise_level(self) -> Any:
-        """The standard deviation of each sample's noise: the error bars with which to fit a model to the data."""
+        """The standard deviation of each sample's noise: the error bars with which to fit a model to the data.
+
+        `strength` does not change it.
+        """
         return self._wrapped(self._measure(Fit._noise_level, real=True))
 
     @cached_property
@@ -168,7 +171,7 @@ class Fit(Display):
     @property
     def notes(self) -> list[str]:
         """What was decided and repaired, and what to try if a check failed."""
-        return list(summary.notes(self.plan, self.outcome, self._stack(), self.checks))
+        return list(summary.notes(self.request, self.plan, self.outcome, self._stack(), self.checks))
 
     def summary(self) -> str:
         """What was found and done, in plain words."""
@@ -239,8 +242,8 @@ class Fit(Display):
         return self.layout.unstack(stack_of(self))
 
     def _noise_level(self) -> Array:
-        estimate = self.outcome.estimate
-        return np.broadcast_to(self.noise.level(estimate), estimate.shape).astype(estimate.real.dtype)
+        estimate, found = self.outcome.estimate, self.noise.scaled(1 / (self.request.strength or 1))
+        return np.broadcast_to(found.level(estimate), estimate.shape).astype(estimate.real.dtype)
 
     def _standard_error(self) -> Array:
         return intervals.standard_error(self.plan, self._stack())

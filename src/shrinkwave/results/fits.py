@@ -49,6 +49,11 @@ class Fits(Display):
         return self.gather([part.residual for part in self.parts.values()])
 
     @property
+    def noise_level(self) -> Any:
+        """See `Fit.noise_level`."""
+        return self.gather([part.noise_level for part in self.parts.values()])
+
+    @property
     def standard_error(self) -> Any:
         """See `Fit.standard_error`."""
         return self.gather([part.standard_error for part in self.parts.values()])

@@ -7,6 +7,7 @@ import numpy as np
 
 from shrinkwave._types import Array, Shape
 from shrinkwave.engine.plan import Plan, mixes_channels
+from shrinkwave.engine.request import Request
 from shrinkwave.methods.automatic import Joint
 from shrinkwave.methods.base import BandReport, Outcome
 from shrinkwave.repair.hum import steady_tones
@@ -31,7 +32,7 @@ def table(outcome: Outcome) -> Iterator[str]:
         yield f"SURE: {outcome.sure:.4g}"
 
 
-def notes(plan: Plan, outcome: Outcome, data: Array, checks: list[Check]) -> Iterator[str]:
+def notes(request: Request, plan: Plan, outcome: Outcome, data: Array, checks: list[Check]) -> Iterator[str]:
     """What was decided and repaired, for the stack `data`. A hint is given only where following it could help."""
     if plan.guessed:
         yield _axes(plan)
@@ -52,8 +53,8 @@ def notes(plan: Plan, outcome: Outcome, data: Array, checks: list[Check]) -> Ite
         left = np.count_nonzero(np.isnan(outcome.estimate))
         yield from _counted(np.count_nonzero(np.isnan(data)) - left, "missing sample", "filled in")
         yield from _counted(left, "missing sample", "left missing")
-    for check in (check for check in checks if not check.passed):
-        yield check.text + _hint(check, plan)
+    yield from (check.text for check in checks if not check.passed)
+    yield from _hint({check.name for check in checks if not check.passed}, request, plan)
 
 
 def _axes(plan: Plan) -> str:
@@ -104,10 +105,20 @@ def _hum(plan: Plan, data: Array) -> Iterator[str]:
         yield f"A steady tone stays, with a period of {1 / tones[0]:.4g} samples."
 
 
-def _hint(check: Check, plan: Plan) -> str:
-    if check.name == "size":
-        return " A lower strength or threshold keeps more." if plan.noise.strength <= 1 else ""
-    return "" if "correlated" in plan.noise.kinds else ' If the noise is smooth, try noise="correlated".'
+def _hint(failed: set[str], request: Request, plan: Plan) -> Iterator[str]:
+    """What to try, given the names of the checks that failed. Clean data fails "removal", and needs nothing."""
+    misfit = bool(failed & {"size", "structure"})
+    named = request.noise if isinstance(request.noise, str) else None
+    if request.strength > 1 and misfit:
+        yield "A lower strength keeps more."
+    elif named != "auto" and (misfit or (failed and named == "white")):
+        yield 'If the noise is not as stated, noise="auto" finds its level and its kind.'
+    elif "removal" in failed:
+        return
+    elif "size" in failed:
+        yield "A lower strength or threshold keeps more."
+    elif "structure" in failed and "correlated" not in plan.noise.kinds:
+        yield 'If the noise is smooth, try noise="correlated".'
 
 
 def _counted(count: int | np.integer, noun: str, fate: str) -> Iterator[str]:

@@ -198,3 +198,12 @@ def test_stars_keep_their_light_though_their_error_bars_are_large(rng, method):
 
 def test_more_than_three_axes_fall_to_wavelets(rng):
     assert "wavelet" in str(sw.fit(rng.normal(size=(6, 6, 6, 6)), axes=(0, 1, 2, 3)).summary())
+
+
+@pytest.mark.parametrize("level", [1.0, np.linspace(0.5, 1.5, 64)])
+def test_the_sliding_cosine_serves_as_a_basis_for_shrinkage(phantom, rng, level):
+    truth = phantom((64, 64))
+    estimate = sw.denoise(
+        truth + level * rng.normal(size=truth.shape), sw.Shrinkage(sw.transforms.SlidingCosine()), noise=level
+    )
+    assert np.mean((estimate - truth) ** 2) < 0.2

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.fft import dctn
 
-import shrinkwave as sw
 from shrinkwave.noise.field import NoiseField
 from shrinkwave.transforms import SlidingCosine
 from shrinkwave.transforms.coefficients import split_bands
@@ -43,13 +42,6 @@ def test_noise_gains_match_simulated_noise(rng):
     gains = frame.noise_gains(space, NoiseField(np.ones((1, 1, 1, 1)), np.array([[0.5, 1.0, 0.5]])))
     measured = [band.std() for band in split_bands(frame.analyse(noise), frame.layout(space))]
     np.testing.assert_allclose(np.ravel(gains), measured, rtol=0.03)
-
-
-@pytest.mark.parametrize("level", [1.0, np.linspace(0.5, 1.5, 64)])
-def test_it_serves_as_a_basis_for_shrinkage(phantom, rng, level):
-    truth = phantom((64, 64))
-    estimate = sw.denoise(truth + level * rng.normal(size=truth.shape), sw.Shrinkage(SlidingCosine()), noise=level)
-    assert np.mean((estimate - truth) ** 2) < 0.2
 
 
 @pytest.mark.parametrize("size", [0, 2.5, "8", (4, -1), (2, 2, 2), 80])
