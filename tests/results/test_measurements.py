@@ -102,6 +102,7 @@ def test_a_slope_holds_to_the_ends_and_along_a_named_axis(rng):
         (lambda fit: fit.interval(0), "level=0"),
         (lambda fit: fit.total(np.s_[5:5]), "region is empty"),
         (lambda fit: fit.total(np.ones(3, bool)), "region must be"),
+        (lambda fit: fit.total(np.s_[1.5:9.5]), "region must be"),
         (lambda fit: fit.derivative(0), "order=0"),
     ],
 )
@@ -135,3 +136,14 @@ def test_a_fit_on_dates_is_read_only_at_dates(positions, rng):
     fit = sw.fit(rng.standard_normal(50), "fast", x=np.datetime64("2020-01-01") + np.arange(50))
     with pytest.raises(TypeError, match="same kind"):
         fit.at(positions)
+
+
+def test_no_value_is_invented_in_a_long_gap(rng):
+    t = np.r_[0:300, 5000:5300].astype(float)
+    fit = sw.fit(rng.normal(10 * np.sin(t / 15)), "fast", x=t)
+    assert_allclose(fit.at([299, 301, 2500, 5000]), [*fit.estimate[[299, 299]], np.nan, fit.estimate[300]])
+
+
+def test_a_mask_of_whole_numbers_is_not_taken_for_indices(rng):
+    fit, region = sw.fit(NOISES["white"](rng), "fast"), PEAK > 1
+    assert fit.total(region.astype(np.uint8)) == fit.total(region) == fit.total(np.flatnonzero(region))

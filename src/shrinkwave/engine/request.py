@@ -61,7 +61,7 @@ def stack_noise(noise: NoiseLike, layout: Layout) -> Noise:
         return replace(noise, bars=_stack_levels(noise.bars, layout))
     if isinstance(noise, tuple | list) and all(isinstance(kind, str) for kind in noise):
         return tuple(map(str, noise))
-    if noise is None or isinstance(noise, Mapping):
+    if noise is None or isinstance(noise, dict):
         raise ValueError(
             f'noise={noise!r} must be "auto", a kind, a standard deviation or a model. '
             "A mapping is for the columns of a DataFrame or the variables of a Dataset."

@@ -31,8 +31,6 @@ _UNIT_STEPS = Positions()
 
 def locate(request: Request, layout: Layout) -> tuple[Positions, Layout]:
     """The positions of the samples, and the layout that puts the samples in their order."""
-    if isinstance(request.x, str):
-        raise ValueError(f"x={request.x!r} is a name, and the data has no such column or coordinate. Pass its values.")
     signal, length = len(layout.space) == 1, layout.shape[layout.space[0]]
     if not signal and (np.ndim(request.x) or request.hum is not None):
         raise ValueError(f"x and hum are for signals, and the axes {layout.space} are denoised together. Pass axes=-1.")
@@ -41,6 +39,8 @@ def locate(request: Request, layout: Layout) -> tuple[Positions, Layout]:
         if request.hum is not None:
             raise ValueError(f"hum={request.hum!r} needs the times of the samples. Pass x, in seconds or as dates.")
         return _UNIT_STEPS, layout
+    if isinstance(request.x, str):
+        raise ValueError(f"x={request.x!r} is a name, and the data has no such column or coordinate. Pass its values.")
     values, epoch = as_numbers(labels if request.x is None else request.x, "x")
     if values.ndim == 0:
         if not values > 0:

@@ -18,7 +18,7 @@ from shrinkwave.thresholds import Choice, NoisyBands, Selector
 from shrinkwave.transforms import StationaryWavelet
 
 _THRESHOLDS = (0.25, 0.5, 1.0, 2.0)  # in standard deviations of the noise, for each order of the derivative
-_REACH = 5  # mean steps beyond its ends at which a record still has a value
+_REACH = 5  # mean steps beyond its ends at which a stretch between long gaps still has a value
 
 
 def values_at(plan: Plan, estimate: Array, positions: Any) -> Array:
@@ -31,9 +31,14 @@ def values_at(plan: Plan, estimate: Array, positions: Any) -> Array:
     own = plan.positions.along(estimate.shape[-1])
     if not is_monotonic(own):
         raise ValueError("The positions of this fit sweep to and fro, so one position has several values.")
-    reach = _REACH * np.ptp(own) / len(own)
-    values = _resample(estimate, own, wanted.ravel())
-    values[..., (wanted.ravel() < own.min() - reach) | (wanted.ravel() > own.max() + reach)] = np.nan
+    spans = [stretch.span for stretch in plan.positions.stretches] or [slice(None)]
+    reach = _REACH * sum(np.ptp(own[span]) for span in spans) / len(own)
+    places, nearest = wanted.ravel(), np.full(wanted.size, np.inf)
+    values = np.full((*estimate.shape[:-1], wanted.size), np.nan, estimate.dtype)
+    for span in spans:
+        outside = np.abs(places - places.clip(own[span].min(), own[span].max()))
+        if (here := (outside <= reach) & (outside < nearest)).any():
+            values[..., here], nearest[here] = _resample(estimate[..., span], own[span], places[here]), outside[here]
     (axis,), shape = plan.layout.space, plan.layout.shape
     layout = replace(plan.layout, shape=(*shape[:axis], wanted.size, *shape[axis + 1 :]), sorting=None)
     result: Array = layout.unstack(values).reshape(shape[:axis] + wanted.shape + shape[axis + 1 :])[()]
@@ -118,7 +123,7 @@ def _steps(places: Array) -> Array:
 
 
 def _resample(rows: Array, own: Array, wanted: Array) -> Array:
-    """Each row's known samples, joined by Akima's curve, which does not overshoot in a gap. The ends are held."""
+    """Each row's known samples, joined by Akima's curve, which rings less than a spline. The ends are held."""
     from scipy.interpolate import Akima1DInterpolator
 
     if np.iscomplexobj(rows):

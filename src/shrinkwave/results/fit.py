@@ -132,7 +132,10 @@ class Fit(Display):
         return self._wrapped(self._measure(derivative))
 
     def at(self, positions: Any) -> Array:
-        """The estimate of a signal at other positions, of the same kind as `x`. It is NaN far outside the record."""
+        """The estimate of a signal at other positions, of the same kind as `x`.
+
+        It is NaN far outside the record, and deep in a long gap.
+        """
         from shrinkwave.results.curves import values_at
 
         return values_at(self.plan, self._filled, positions)

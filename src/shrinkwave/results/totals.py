@@ -55,9 +55,13 @@ def _widths(positions: Positions, space: Shape) -> Array | float:
 
 def _mask(plan: Plan, region: Any, name: str) -> Array:
     mask = np.zeros(plan.layout.shape, bool)
+    if hasattr(region, "__array__"):
+        region = np.asarray(region)
+        if region.shape == mask.shape and region.dtype.kind in "iu" and len(np.unique(region)) < region.size:
+            region = region != 0  # a mask of whole numbers, as a segmentation gives
     try:
-        mask[np.asarray(region) if hasattr(region, "__array__") else region] = True
-    except IndexError as error:
+        mask[region] = True
+    except (IndexError, TypeError) as error:
         raise ValueError(f"{name} must be a mask, slices or indices for the shape {mask.shape}: {error}") from error
     if not mask.any():
         raise ValueError(f"{name} is empty. It needs at least one sample.")
