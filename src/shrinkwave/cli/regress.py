@@ -1,7 +1,6 @@
 """`shrinkwave regress`"""
 
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -113,8 +112,7 @@ def regress(
         why = "where the model saturates" if fits.saturated else "and --alpha can try a smaller one"
         tell("note", f"The chosen alpha is the last of the grid, {why}.")
     model = _describe(found, fits, index, selection) | {"penalty": penalty, "choice": how}
-    text = json.dumps(model, indent=2) if as_json else _as_text(model)
-    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    print(json.dumps(model, indent=2) if as_json else _as_text(model))
     if output:
         _save_model(model, output, force)
     if plot:

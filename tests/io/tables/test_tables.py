@@ -355,3 +355,10 @@ def test_a_response_is_not_taken_for_the_axis_of_its_dose(rng, draw, order):
     dose = draw(rng)
     columns = {"dose": dose, "y": rng.normal(np.tanh(dose), 0.1)}
     assert denoise({name: columns[name] for name in order}).passed == {"dose": "axis"}
+
+
+def test_a_label_between_stars_is_no_comment(tmp_path):
+    rows = [f"{'**Adelie**' if i == 0 else 'Gentoo'},Biscoe,{39.1 + i},male" for i in range(9)]
+    (tmp_path / "birds.csv").write_text("\n".join(["species,island,bill,sex", *rows]))
+    frame = io.read(tmp_path / "birds.csv").frame
+    assert (list(frame), len(frame)) == (["species", "island", "bill", "sex"], 9)

@@ -10,7 +10,7 @@ from shrinkwave.io.tables.cells import VALUES, Kind, kind
 
 Row: TypeAlias = Sequence[Any]
 
-COMMENT = re.compile(r"\s*(?:#+|%+|!+|@(?!\S)|//|;+|\*+|```)")
+COMMENT = re.compile(r"\s*(?:#+|%+|!+|@(?!\S)|//|;+|\*++(?!\w[^*]*\*)|```)")  # **A label** is none
 SECTION = re.compile(r"\$\w+:|<<.+>>|\[[A-Z][\w ]{3,}\]")
 _TOTAL = re.compile(r"(?:(?:grand |sub)?totals?|sum|mean|average|median|sd|std?\.? ?dev)[.:]?", re.IGNORECASE)
 _EXTREME = re.compile(r"m(?:in|ax)(?:imum)?[.:]?", re.IGNORECASE)  # in a column of labels, these may be labels
