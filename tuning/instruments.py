@@ -1,6 +1,6 @@
 """Simulated cameras, microscopes and scanners: the prior of the network in `shrinkwave.noise.image_spectrum`.
 
-Each instrument yields planes as (clean, noisy, a draw of the noise alone, whether that is white).
+`ordinary`, `camera` and `crowded` yield planes as (clean, noisy, a draw of the noise alone, whether that is white).
 """
 
 import io
@@ -47,15 +47,23 @@ def scene(rng, side):
     if kind < 0.59:
         return 128 + 40 * pictures.smooth_field(rng, shape, log_uniform(rng, 3, 10))
     picture = pictures.generated(rng, shape)
-    if kind < 0.85:
+    if kind < 0.82:
         return picture
-    if kind < 0.91:
+    if kind < 0.87:
         return 128 + picture - np.roll(picture, 1, rng.integers(2))
     if kind < 0.98:  # along time, a scene is still or slowly changing, however rough it is across
         streaks = ndimage.gaussian_filter1d(rng.standard_normal(shape, "f4"), log_uniform(rng, 6, 60), 0, truncate=2)
         streaks = streaks if rng.random() < 0.4 else streaks[:1]
-        return 128 + 20 * streaks / streaks.std() * (picture[:1] / 128) ** rng.uniform(0, 2) + np.zeros(shape, "f4")
+        return 128 + 40 * streaks / streaks.std() * (picture[:1] / 128) ** rng.uniform(0, 2) + np.zeros(shape, "f4")
     return np.full(shape, 128, "f4")
+
+
+def crowd(rng, side):
+    """Sharp-edged things of one size that fill the frame, such as pebbles or a metal's grains: steady, but no noise."""
+    fields = [pictures.smooth_field(rng, (side, side), width) for width in log_uniform(rng, 1.5, 7) * np.ones(3)]
+    pieces = np.argmax(fields, 0) if rng.random() < 0.4 else (np.array(fields[: rng.integers(1, 4)]) > 0).sum(0)
+    plane = blurred(rng.permutation(4)[pieces].astype("f4"), rng.uniform(0, 1))
+    return 20 + 50 * plane + log_uniform(rng, 0.02, 0.4) * pictures.grey(rng, (side, side))
 
 
 def response(rng, frequency):
@@ -87,7 +95,7 @@ def noise_gain(rng, side):
     return np.hypot(gain, log_uniform(rng, 0.01, 0.6) * (rng.random() < 0.5)).astype("f4")
 
 
-def laboratory(rng):
+def laboratory(rng, scene=scene):
     """One scene under white and under coloured noises, with what a stabiliser or a mask leaves imperfect."""
     side = rng.choice(SIDES, p=SIDE_ODDS)
     picture = scene(rng, side)
@@ -182,9 +190,48 @@ def exposures(rng):
     return develop(rng, picture.astype("f4"))
 
 
+def daylight(rng):
+    """The same for a photograph that needs no denoising: sharp, textured in its colours too, and with little grain."""
+    shape = (rng.choice(SIDES[1:], p=np.divide(SIDE_ODDS[1:], sum(SIDE_ODDS[1:]))),) * 2
+    if rng.random() < 0.5:
+        picture = pictures.photograph(rng, shape, 3, zoom=log_uniform(rng, 0.3, 0.8))
+    else:  # pebbles, leaves or cloth of many colours
+        hues = np.stack([pictures.grey(rng, shape), pictures.generated(rng, shape)])
+        hues = (hues - hues.mean((1, 2), keepdims=True)) / (hues.std((1, 2), keepdims=True) + 1e-6)
+        tints = mixed(OPPONENT[1:].T @ rng.normal(0, log_uniform(rng, 0.03, 0.3), (2, 2)), hues)
+        picture = pictures.photograph(rng, shape) * (1 + tints)
+    return published(rng, picture)
+
+
+def published(rng, picture):
+    """A picture and two copies with a little grain, as JPEG files hold them."""
+    shape = picture.shape[1:]
+    grain = rng.standard_normal((2, 1, *shape), "f4") + rng.random() * rng.standard_normal((2, 3, *shape), "f4")
+    frames = picture + blurred(grain, rng.uniform(0, 0.7)) * log_uniform(rng, 0.3, 3)
+    settings = int(100 - log_uniform(rng, 2, 25)), int(rng.choice([0, 2, 2]))
+    return np.stack([jpeg(frame, *settings) for frame in (picture, *frames)])
+
+
+def ordinary(rng):
+    if rng.random() < 0.3:
+        return on_axes(rng, exposures(rng) if rng.random() < 0.7 else daylight(rng))
+    return laboratory(rng)
+
+
 def camera(rng):
+    return on_axes(rng, exposures(rng))
+
+
+def crowded(rng):
+    if rng.random() < 0.7:
+        return laboratory(rng, crowd)
+    side = rng.choice(SIDES[1:4])
+    planes = np.stack([crowd(rng, side) for _ in range(3)])
+    return on_axes(rng, published(rng, planes[0] + mixed(rng.normal(0, 0.2, (3, 2)), planes[1:] - 100)))
+
+
+def on_axes(rng, frames):
     """The planes of a photograph on the axes of its noise. Its noise is what two exposures do not share."""
-    frames = exposures(rng)
     shared = find_shared(frames[1:2]) if rng.random() < 0.85 else None
     clean, first, second = shared.stabilise(frames) if shared else frames
     noise = (first - second) / 2**0.5

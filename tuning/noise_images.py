@@ -16,6 +16,7 @@ DEEPEST = 1e-3  # of the noise's variance: a band with less is as good as empty
 TILE, CELLS = 16, 6
 CHANCE = 0.3  # the scatter in the log variance of a tile of steady, coarse noise
 DRAWS_IN_A_LOT = 1000
+LOTS = {instruments.ordinary: 32, instruments.camera: 8, instruments.crowded: 2}
 
 
 @cache
@@ -60,14 +61,13 @@ def case(rng, clean, noisy, noise, is_white):
     ]
 
 
-def lot(seed, folder):
+def lot(instrument, seed, folder):
     """The cases of one seed, from the folder if they were drawn before."""
-    file = folder and folder / f"{seed}.npz"
+    file = folder and folder / f"{instrument.__name__}{seed}.npz"
     if file and file.exists():
         return list(np.load(file).values())
     rng, cases = np.random.default_rng(seed), []
     for _ in range(DRAWS_IN_A_LOT):
-        instrument = instruments.camera if rng.random() < 0.25 else instruments.laboratory
         for planes in instrument(rng):
             cases += case(rng, *planes)
     columns = [np.array(column, "f2") for column in zip(*cases, strict=True)]
@@ -78,11 +78,10 @@ def lot(seed, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lots", type=int, default=17, help=f"how many times {DRAWS_IN_A_LOT} scenes are drawn")
-    parser.add_argument("--steps", type=int, default=3000)
+    parser.add_argument("--steps", type=int, default=6000)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the draws for the next run")
     options = parser.parse_args()
-    lots = [lot(seed, options.keep) for seed in range(options.lots)]
+    lots = [lot(instrument, seed, options.keep) for instrument, count in LOTS.items() for seed in range(count)]
     columns = [np.concatenate(column) for column in zip(*lots, strict=True)]
     visible = np.abs(columns[1]).max(1) < 10  # a JPEG can be flat but for rounding errors in most of its patches
     table, noise, cells, coloured = (column[visible] for column in columns)
@@ -97,15 +96,16 @@ def main():
             np.tile(wanted, CELLS) + np.maximum(local, -3),
             np.exp(np.minimum(clean, 25))[..., None],
             np.tile(BAND_SHARES, CELLS) / CELLS,
+            caution=0.5,
         )
         slope = slope.reshape(len(cases), CELLS, -1).sum(1)
-        slope += 0.15 * network.distance(guess - wanted) * (BAND_SHARES + 1 / len(BAND_SHARES))
+        slope += 0.3 * network.distance(guess - wanted) * (BAND_SHARES + 1 / len(BAND_SHARES))
         surprise = special.expit(output[:, -1]) - coloured[cases]
         scores = risk, np.abs(guess - wanted) @ BAND_SHARES, np.abs(surprise) > 0.5
         return np.stack(scores, 1), np.column_stack([slope, 0.4 * surprise])
 
     print("Scores: the log of the risk over that when told, the miss in log power, and the share named wrongly.")
-    layers = network.train(table, loss, len(BAND_SHARES) + 1, steps=options.steps, width=128, rate=3e-3, decay=0.8)
+    layers = network.train(table, loss, len(BAND_SHARES) + 1, steps=options.steps, width=160, rate=3e-3, decay=0.6)
     network.save("images", layers)
 
 

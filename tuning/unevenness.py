@@ -1,11 +1,14 @@
 """Fits the network that says how much of a change in level is the noise's (`shrinkwave.noise.belief`).
 
 Generated signals and pictures get noise whose level is even, follows the brightness, changes with the place, or does
-both. The loss is the squared error of the log variance. It takes about six minutes of one core.
+both. The loss is the squared error of the log variance. It takes about nine minutes of one core.
 
     python tuning/unevenness.py
 """
 
+from functools import partial
+
+import instruments
 import numpy as np
 import pictures
 import signals
@@ -18,15 +21,21 @@ from shrinkwave.noise.belief import signs
 from shrinkwave.noise.survey import Survey, cut
 from shrinkwave.noise.unevenness import LAWS, fit_unevenness
 
-SCENES = {"signal": 5000, "picture": 1300}
-TEXTURES = {"signal": 1500, "picture": 1200}
+SCENES = {"signal": 6000, "picture": 3500}
+TEXTURES = {"signal": 2000, "picture": 2500}
+INTERFERED = {"signal": 500, "picture": 100}
+CAMERAS = {"picture": 1000}
 DRAWS = 5  # of noise on each scene
 EVEN = 0.5  # the share of draws whose level is even
 CAUTION = 4  # the weight of those, since they are commoner in use, and a false change removes signal
+TRIFLE = 0.005  # a change must take more than this off the squared error to be worth a mention
 
 
 def restless(rng, n):
     """Signals that are much like uneven noise: a hiss that comes and goes, or roughness that grows with the value."""
+    if rng.random() < 0.2:  # switching so fast that few tiles are free of it
+        states = rng.standard_normal(rng.integers(2, 5))
+        return signals.unit(states[np.cumsum(rng.random(n) < between(rng, 0.03, 0.4)) % len(states)])
     if rng.random() < 0.6:
         knots, tilt = rng.standard_normal(rng.integers(3, 12)) * rng.uniform(0.3, 1.2), rng.normal(0, 1.5)
         hiss = signals.filtered(
@@ -38,6 +47,23 @@ def restless(rng, n):
     slope, corner = rng.uniform(0.5, 1.2), between(rng, 1 / n, 0.05)
     rough = signals.filtered(rng.standard_normal(n), lambda f: (f + corner) ** -slope)
     return signals.unit(np.exp(rng.uniform(0.2, 1) * signals.unit(rough)))
+
+
+def specimen(rng, shape):
+    """Rough or sharp-edged things on an empty ground, as in most scientific images: what is bright has detail."""
+    depth = pictures.smooth_field(rng, shape, max(shape) * between(rng, 0.03, 0.25)) - rng.uniform(-0.5, 1)
+    outline = np.clip(depth * between(rng, 5, 200), 0, 1)
+    inside = [pictures.clouds, pictures.fur, pictures.generated][rng.integers(3)](rng, shape)
+    inside = (inside - inside.mean()) / (inside.std() + 1e-9)
+    return outline * (1 + between(rng, 0.02, 0.4) * inside) + rng.integers(2) * rng.random() * depth
+
+
+def sharp(rng, shape):
+    """A picture taken with no filter against aliasing, so that its grass or gravel is nearly as white as noise."""
+    picture = pictures.photograph(rng, (2 * shape[0], 2 * shape[1]), zoom=1)[0, ::2, ::2]
+    ground = pictures.smooth_field(rng, shape, max(shape) / 5) > rng.uniform(-0.5, 0.8)
+    plain = pictures.grey(rng, shape)
+    return np.where(ground, picture, gaussian_filter(plain, between(rng, 0.3, 3)))
 
 
 def scene(rng, name):
@@ -52,7 +78,9 @@ def scene(rng, name):
     else:
         side, choice = int(between(rng, 64, 400)), rng.random()
         if choice < 0.15:
-            x = pictures.volume(rng, (16, 64, 64))[None]
+            x = (pictures.volume if choice < 0.08 else specimen)(rng, (24, 56, 56))[None]
+        elif choice > 0.7:
+            x = (specimen if choice > 0.85 else sharp)(rng, (side, side))[None]
         else:
             x = pictures.colour(rng, (side, side)) if choice < 0.3 else pictures.grey(rng, (side, side))[None]
     if name == "signal" and rng.random() < 0.25:
@@ -94,8 +122,8 @@ def swell(rng, shape):
         waves,
         radial,
         1.0 * (abs(along - max(start, 0) - 0.15) < rng.uniform(0.1, 0.3)),
-    ][rng.integers(4)]
-    return np.exp(logs / (np.ptp(logs) + 1e-9) * rng.choice([-1, 1, 1]) * between(rng, 0.5, 2.8))
+    ][rng.choice(4, p=[0.25, 0.2, 0.2, 0.35] if len(places) == 1 else [0.35, 0.25, 0.3, 0.1])]
+    return np.exp(logs / (np.ptp(logs) + 1e-9) * rng.choice([-1, 1, 1]) * between(rng, 0.5, 3.6))
 
 
 def draw(rng, x):
@@ -128,7 +156,31 @@ def draw(rng, x):
     return clean + level * z, level
 
 
-def examples(rng, name):
+def interference(rng, x):
+    """The same for white noise that is much louder in some stretches of a signal, or that swells widely."""
+    if x.ndim == 2 and rng.random() < 0.75:
+        width = max(x.shape) * between(rng, 0.03, 0.3)
+        loud = pictures.smooth_field(rng, x.shape[1:], width) > rng.uniform(-0.5, 1.2)
+        level = np.where(loud, between(rng, 2, 40), 1) * np.ones(x.shape)
+    else:
+        level = swell(rng, x.shape) * np.ones(x.shape)
+    level /= level.mean()
+    return x * between(rng, 0.5, 10) + level * rng.standard_normal(x.shape), level
+
+
+def recorder(rng, truth, weight, found):
+    """A judge that knows the tiles' true log variances, and adds each change to `found`."""
+
+    def judge(fit, change):
+        logs, wanted = (fit.survey.centred(each, np.ones(len(truth))) for each in (change.logs, truth - change.known))
+        square, product = np.mean(logs**2) + 1e-9, np.mean(logs * wanted)
+        found.append([square, product, weight, *signs(fit, change)])
+        return float((product > square / 2) != (rng.random() < 0.05))  # sometimes wrong, as the network will be
+
+    return judge
+
+
+def examples(rng, name, draw=draw):
     """For each change that is proposed: its signs, its mean square, its product with the truth, and a weight."""
     x, found = scene(rng, name), []
     for _ in range(DRAWS):
@@ -140,15 +192,7 @@ def examples(rng, name):
         blank = rng.random(x.shape) < (rng.uniform(0.05, 0.9) if rng.random() < 0.06 else 0)
         survey = Survey(cut(np.where(blank, np.nan, noisy)))
         truth = np.log(np.mean(cut(np.where(blank, np.nan, level)).rows ** 2, 1))
-
-        def judge(fit, change, truth=truth):
-            logs, wanted = (
-                fit.survey.centred(each, np.ones(len(truth))) for each in (change.logs, truth - change.known)
-            )
-            square, product = np.mean(logs**2) + 1e-9, np.mean(logs * wanted)
-            found.append([square, product, 1 if np.ptp(truth) > 1e-9 else CAUTION, *signs(fit, change)])
-            return float((product > square / 2) != (rng.random() < 0.05))  # sometimes wrong, as the network will be
-
+        judge = recorder(rng, truth, 1 if np.ptp(truth) > 1e-9 else CAUTION, found)
         fit_unevenness(survey, x.shape[1:], (*LAWS, "varying"), False, judge)
     return found
 
@@ -161,8 +205,11 @@ def texture_examples(rng, name):
         x = x * between(rng, 3, 100) + unit_noise(rng, x.shape)
     else:
         shape = (int(between(rng, 128, 320)),) * 2
-        x = pictures.colour(rng, shape) if rng.random() < 0.3 else pictures.grey(rng, shape)[None]
-        x = np.rint(x + between(rng, 0.2, 3) * unit_noise(rng, x.shape))
+        if rng.random() < 0.2:
+            x = instruments.daylight(rng)[1]
+        else:
+            x = [pictures.colour, pictures.grey, sharp][rng.integers(3)](rng, shape).reshape(-1, *shape)
+            x = np.rint(x + between(rng, 0.2, 3) * unit_noise(rng, x.shape))
     found = []
 
     def judge(fit, change):
@@ -173,21 +220,34 @@ def texture_examples(rng, name):
     return found
 
 
+def camera_examples(rng, name):
+    """The same for cameras, whose fine bands also show what JPEG leaves beside edges. Two exposures give the truth."""
+    _, first, second = instruments.exposures(rng).astype(float)
+    tiles, found = cut(first), []
+    usable = np.ptp(tiles.rows, 1) > 0
+    variances = np.mean(cut(first - second).rows[usable] ** 2, 1)
+    if usable.any():
+        judge = recorder(rng, np.log(variances + 0.1 * variances.mean() + 1e-9), CAUTION, found)
+        fit_unevenness(Survey(tiles[usable]), first.shape[1:], (*LAWS, "varying"), False, judge)
+    return found
+
+
 def fit(table):
     square, product, weight = table[:, :3].T
-    best = np.clip(product / square, 0, 1)
     # The stake is what the wrong choice loses, under a root that keeps huge changes from ruling the fit.
-    real = best > 1 / 2
-    stake = weight * np.abs(square - 2 * product) ** np.where(real, 0.5, 0.7)
+    gain = 2 * product - square - TRIFLE
+    real = gain > 0
+    stake = weight * np.abs(gain) ** 0.5
 
     def loss(output, cases):
         odds = output[:, 0]
         kept, slope = np.clip(odds / 2 + 1 / 2, 0, 1), stake[cases] * (1 / (1 + np.exp(-odds)) - real[cases])
-        scores = np.stack([np.where(real[cases], 0, kept), np.where(real[cases], 1 - kept, 0), real[cases]], 1)
+        wrong = np.abs(kept - real[cases])
+        scores = np.stack([wrong * ~real[cases], wrong * real[cases], real[cases], wrong * stake[cases]], 1)
         return scores, slope[:, None]
 
-    print(f"{len(table):,} changes. Scores: the shares wrongly kept, wrongly dropped, and real.")
-    return train(table[:, 3:], loss, 1, steps=600, width=32, depth=1, rate=5e-3, held=2048)
+    print(f"{len(table):,} changes. Scores: the shares wrongly kept, wrongly dropped, and real; the stake lost.")
+    return train(table[:, 3:], loss, 1, steps=2400, width=64, depth=2, rate=5e-3, decay=0.45, held=2048)
 
 
 def simulate(rng, make, counts):
@@ -197,4 +257,6 @@ def simulate(rng, make, counts):
 if __name__ == "__main__":
     noisy = simulate(np.random.default_rng(0), examples, SCENES)
     textured = simulate(np.random.default_rng(1), texture_examples, TEXTURES)
-    save("unevenness", fit(np.random.default_rng(2).permutation(np.vstack([noisy, textured]))))
+    loud = simulate(np.random.default_rng(3), partial(examples, draw=interference), INTERFERED)
+    cameras = simulate(np.random.default_rng(4), camera_examples, CAMERAS)
+    save("unevenness", fit(np.random.default_rng(2).permutation(np.vstack([noisy, textured, loud, cameras]))))

@@ -55,9 +55,9 @@ class SharedNoise(Component):
         found = image_spectrum(_mixed(self.axes + trace, stack))
         if found.correlation is None:
             return found
-        # The margin is 1 for white noise, and reaches its full size when the grain is two samples large.
-        grain = np.square(found.correlation).sum(axis=tuple(range(2 - stack.ndim, 0)))
-        return replace(found, sigma=found.sigma * MARGIN ** np.minimum(grain - 1, 1))
+        # A camera has smoothed its noise if even the loudest axis has a grain two samples large. Any JPEG's colour has.
+        loudest = found.correlation[turned.argmax()] if found.correlation.ndim > stack.ndim - 2 else found.correlation
+        return replace(found, sigma=found.sigma * MARGIN ** min(np.sum(loudest**2) - 1, 1))
 
     def restore(self, estimate: Array, stack: Array) -> Array:
         """Where only some channels are missing, nothing is known on any axis, and so the others stay as they were."""
@@ -72,9 +72,7 @@ class SharedNoise(Component):
         shares = np.broadcast_to(level, (len(level), len(self.axes), *level.shape[2:]))
         inverse = np.linalg.inv(self.axes)
         units = np.abs(inverse).max(axis=1, keepdims=True)
-        combined: Array = units.reshape(-1, *[1] * (level.ndim - 2)) * np.sqrt(
-            _mixed((inverse / units) ** 2, shares**2)
-        )
+        combined: Array = against(units.T, level) * np.sqrt(_mixed((inverse / units) ** 2, shares**2))
         return combined
 
     def restore_noise(self, noise: Array, clean: Array, rng: np.random.Generator) -> Array:

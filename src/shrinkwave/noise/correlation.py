@@ -48,3 +48,11 @@ class Correlation(Component):
     def describe(self) -> str:
         values = [f"{value:z.2f}" for value in self.neighbours]
         return f"Neighbours have a correlation of {', '.join(values)}{' along the axes' * (len(values) > 1)}."
+
+
+def from_filter(taps: Array) -> Array:
+    """The autocorrelation of white noise after this filter."""
+    shape, axes = [2 * side - 1 for side in taps.shape], range(taps.ndim)
+    covariance = np.fft.fftshift(np.fft.irfftn(np.abs(np.fft.rfftn(taps, shape, axes)) ** 2, shape, axes))
+    correlation: Array = covariance / covariance.max()
+    return correlation

@@ -7,7 +7,7 @@ import numpy as np
 
 from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
-from shrinkwave.noise.component import Component, Window, cut
+from shrinkwave.noise.component import Component, Window, against, cut
 
 _ZERO_COUNTS = 2 * (3 / 8) ** 0.5  # where no counts at all lie after stabilising
 _FEWEST_COUNTS = 20.0  # that a correction of the dim values rests on; with fewer it is held back
@@ -121,10 +121,7 @@ class Counts(Component):
     def _line(self, stack: Array) -> tuple[Array, Array]:
         """The gain and the value at which the variance would be 0, shaped and typed for a stack."""
         zero = self.offset - self.read_noise * (self.read_noise / self.gain)
-        gain, zero = (
-            np.reshape(x, np.shape(x) + (1,) * (stack.ndim - 2)).astype(stack.dtype) for x in (self.gain, zero)
-        )
-        return gain, zero
+        return against(self.gain, stack).astype(stack.dtype), against(zero, stack).astype(stack.dtype)
 
     def __str__(self) -> str:
         return f"gain {np.median(self.gain):.3g}, offset {self.offset:.4g}, read noise {np.median(self.read_noise):.3g}"
@@ -147,9 +144,12 @@ def _poisson_quantile(mean: Array, normal: Array) -> Array:
 
 
 def _shortfall(estimate: Array, counts: Array) -> Array:
-    """The share by which each row's dimmest values must grow, and the others less, to add up as the counts do."""
-    dimness = np.maximum(1 - estimate, 0) * (counts > -_REACH)
-    lost = np.nansum(dimness * (counts - estimate), -1, keepdims=True)
-    held = np.sum(dimness**2 * estimate, -1, keepdims=True)
+    """The share by which each row's dimmest values must grow, and the others less, to add up as the counts do.
+
+    All values under one count weigh the same in that sum: weights that followed the estimate would follow its noise.
+    """
+    dim = np.clip(2 - estimate, 0, 1) * (counts > -_REACH)
+    lost = np.nansum(dim * (counts - estimate), -1, keepdims=True)
+    held = np.sum(dim * np.maximum(1 - estimate, 0) * estimate, -1, keepdims=True)
     share: Array = np.clip(lost / np.hypot(held, _FEWEST_COUNTS), -0.5, 2.0)
     return share

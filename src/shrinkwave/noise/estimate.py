@@ -1,6 +1,7 @@
 """The one estimator of the noise in signals, images and volumes."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,11 +14,12 @@ from shrinkwave.noise.channels import SharedNoise, find_shared
 from shrinkwave.noise.correlation import Correlation
 from shrinkwave.noise.image_spectrum import image_spectrum
 from shrinkwave.noise.model import NoiseModel, reporting
+from shrinkwave.noise.recorder import Rounding
 from shrinkwave.noise.related import are_related, related_noise
 from shrinkwave.noise.signal_spectrum import signal_spectrum
 from shrinkwave.noise.spectra import Spectra
 from shrinkwave.noise.survey import Survey, Tiles, cut
-from shrinkwave.noise.unevenness import LAWS, Law, exact_counts, fit_unevenness
+from shrinkwave.noise.unevenness import LAWS, Law, Unevenness, exact_counts, fit_unevenness
 from shrinkwave.repair.clipping import NO_LIMITS, find_limits, flat_regions
 from shrinkwave.repair.rounding import find_step, rounded_level
 
@@ -52,10 +54,18 @@ def _estimate(stack: Array, declared: Collection[str] | None, gaps: bool) -> Noi
     if step:
         return _rounded(stack, step, kinds, gaps)
     white = "correlated" not in kinds or len(survey.tiles) == 0 < tiles  # flat shapes have no spectrum
-    law, profile, levels = fit_unevenness(survey, stack.shape[2:], kinds, bool(declared))
+    unevenness = fit_unevenness(survey, stack.shape[2:], kinds, bool(declared))
+    return _with_spectrum(stack, unevenness, limits, white, gaps)
+
+
+def _with_spectrum(
+    stack: Array, unevenness: Unevenness, limits: tuple[float, float], white: bool, gaps: bool
+) -> NoiseModel:
+    """The whole model: what the channels share and the spectrum are read once the level has been made even."""
+    law, profile = unevenness.law, unevenness.profile
     even = law.stabilise(stack) if law else stack
     even = profile.divide_out(even) if profile else even
-    if stack.ndim == 3 and limits != NO_LIMITS:
+    if limits != NO_LIMITS:
         even, gaps = np.where(_much_clipped(stack, limits), np.nan, even), True
     shared = None if white else find_shared(even)
     if shared:
@@ -68,26 +78,31 @@ def _estimate(stack: Array, declared: Collection[str] | None, gaps: bool) -> Noi
     if not found.sigma.any():
         return reporting(NoiseModel(found.sigma), stack)
     shared = shared and shared.with_levels(found.sigma)
-    correlation = _correlation(found, stack)
-    if law and levels is not None:
+    values = found.correlation
+    correlation = None if values is None else Correlation(values, by_channel=values.ndim > stack.ndim - 2)
+    if law and unevenness.levels is not None:
         blue = correlation is not None and min(correlation.neighbours) < 0
-        law, shared = _calibrated(law, shared, found.sigma, levels * (not blue))
+        law, shared = _calibrated(law, shared, found.sigma, unevenness.levels, 1 if blue else unevenness.span)
     components = law, shared, profile, correlation
     return reporting(NoiseModel(found.sigma, limits=limits, components=components, doubt=found.doubt), stack)
 
 
-def _calibrated(law: Law, shared: SharedNoise | None, sigma: Array, least: Array) -> tuple[Law, SharedNoise | None]:
+def _calibrated(
+    law: Law, shared: SharedNoise | None, sigma: Array, fine: Array, most: float
+) -> tuple[Law, SharedNoise | None]:
     """The law at the size that the spectrum found. If the channels share the noise, its axes hold the levels.
 
     The spectrum is read where the data is quietest, and that is where a law is furthest off, as with under a count.
-    So the size is at `least` what the tiles' fine bands show, since only blue noise has more there than in all.
+    So the size is raised to what the tiles' `fine` bands show, since only blue noise has more there than in all.
+    They may also show texture, so it is raised by no more than the factor `most`, by which the law can be off.
     """
     measured = sigma if shared is None else shared.restore_level(np.asarray(shared.levels), sigma)
     typical = float(np.median(measured[measured > 0]))
-    size = max(typical, float(np.median(least)))
+    size = float(np.clip(np.median(fine), typical, most * typical))
     if shared is not None:
         return law.calibrated(np.full((1, 1), size)), shared.with_levels(sigma / typical)
-    levels = np.maximum(sigma, least.reshape(sigma.shape)) if least.size == sigma.size else sigma * (size / typical)
+    own = fine.size == sigma.size
+    levels = np.clip(fine.reshape(sigma.shape), sigma, most * sigma) if own else sigma * (size / typical)
     return law.calibrated(np.where(levels > 0, levels, size)), None
 
 
@@ -117,26 +132,23 @@ def _unspoilt(tiles: Tiles, limits: tuple[float, float]) -> Array:
     return kept
 
 
-def _much_clipped(signals: Array, limits: tuple[float, float]) -> Array:
-    """The stretches of signals that have lost much more of their noise to clipping than the better ones."""
-    from scipy.ndimage import uniform_filter1d
+def _much_clipped(stack: Array, limits: tuple[float, float]) -> Array:
+    """The places that have lost much more of their noise to clipping than the better ones."""
+    from scipy.ndimage import uniform_filter
 
-    share = uniform_filter1d(np.isin(signals, limits).astype(np.float32), 64)
-    spoilt: Array = share > 2 * np.quantile(share[..., ::8], 1 / 4, axis=2, keepdims=True) + 1 / 16
+    axes, clipped = tuple(range(2, stack.ndim)), (stack == limits[0]) | (stack == limits[1])
+    share = uniform_filter(clipped.astype(np.float32), round(64 ** (1 / len(axes))), axes=axes)
+    spoilt: Array = share > 2 * np.quantile(share[..., ::8], 1 / 4, axis=axes, keepdims=True) + 1 / 16
     return spoilt
 
 
-def _rounded(stack: Array, step: float, kinds: Collection[str], gaps: bool) -> NoiseModel:
+def _rounded(stack: Array, step: float, kinds: set[str], gaps: bool) -> NoiseModel:
     """A staircase looks correlated, so only noise that spans several steps is given a spectrum."""
+    if "correlated" in kinds:
+        model = _with_spectrum(stack, Unevenness(), NO_LIMITS, False, gaps)
+        if model.correlation is not None and np.min(model.sigma) > step:
+            return replace(model, components=(*model.components, Rounding(step)))
     levels = [rounded_level(plane, step) for plane in stack.reshape(-1, *stack.shape[2:])]
-    if (
-        "correlated" in kinds
-        and (found := measure_spectra(stack, False, gaps)).correlation is not None
-        and found.sigma.min() > step
-    ):
-        return reporting(
-            NoiseModel(found.sigma, step=step, components=[_correlation(found, stack)], doubt=found.doubt), stack
-        )
     return reporting(NoiseModel(np.reshape(levels, stack.shape[:2]), step=step), stack)
 
 
@@ -158,9 +170,3 @@ def _closed_up(rows: Array) -> Array:
     place = np.arange(counts.max()) % np.maximum(2 * counts - 2, 1)
     index = np.cumsum(counts)[:, None] - counts + np.minimum(place, 2 * counts - 2 - place)
     return np.where(counts > 0, rows[known].take(index, mode="clip"), 0)
-
-
-def _correlation(found: Spectra, stack: Array) -> Correlation | None:
-    return (
-        None if found.correlation is None else Correlation(found.correlation, found.correlation.ndim > stack.ndim - 2)
-    )

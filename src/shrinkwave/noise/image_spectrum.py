@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shrinkwave._types import Array
+from shrinkwave.noise.correlation import from_filter
 from shrinkwave.noise.network import predict
 from shrinkwave.noise.patches import coefficients, cut_patches, unclipped, white_level
 from shrinkwave.noise.spectra import Spectra, faded
@@ -21,6 +22,7 @@ _SIDE, _SCALES = 8, 4
 _RANKS = np.array([0, 0.08, 0.25, 0.6, 1])  # the quantiles of activity that part the patches
 _CELLS = reduce(np.kron, [np.equal.outer([0, 1, 2, 2, 3, 3, 4, 4], range(5)) / [1, 1, 2, 2, 2]] * 2)[1:]
 _MOST_PLANES = 16  # that settle a pooled spectrum, and that stand for a volume
+_SCATTER = 1.1  # the factor within which the network reads the level of white noise
 _TAIL = 1e-3  # the share of a filter's energy that may be cut off along an axis
 
 
@@ -45,12 +47,15 @@ def image_spectrum(stack: Array, *, white: bool = False) -> Spectra:
     for channels in np.array_split(np.arange(stack.shape[1]), stack.shape[1] if stack.shape[1] <= 4 else 1):
         places = [(item, channel) for item in range(len(stack)) for channel in channels if sigma[item, channel]]
         read = cache(lambda place: _read(stack[place]))
-        sample = [reading for place in places[:: len(places) // _MOST_PLANES + 1] if (reading := read(place))]
-        trust = _trust(float(np.mean([reading.odds for reading in sample]))) if sample else 0.0
+        sample = {place: reading for place in places[:: len(places) // _MOST_PLANES + 1] if (reading := read(place))}
+        trust = _trust(float(np.mean([reading.odds for reading in sample.values()]))) if sample else 0.0
+        # Patches measure white noise more finely than the network does, unless texture fills even the quietest.
+        ratios = [math.exp(reading.variance / 2) / sigma[place] for place, reading in sample.items()]
+        sigma[:, channels] *= min(_SCATTER * float(np.median(ratios)), 1) if sample else 1
         for place in places if trust else ():
-            if reading := read(place):  # white noise is measured more finely by its patches
+            if reading := read(place):
                 sigma[place] = sigma[place] ** (1 - trust) * math.exp(trust * reading.variance / 2)
-        logs = trust * np.mean([reading.shape for reading in sample], axis=0) if trust else np.zeros(())
+        logs = trust * np.mean([reading.shape for reading in sample.values()], axis=0) if trust else np.zeros(())
         correlations.append(_autocorrelation(logs, stack.ndim - 2))
         if 0 < trust < 1 and correlations[-1].size > 1:
             doubt = "The grain could be noise or texture, so part of it was kept."
@@ -64,7 +69,8 @@ def features(planes: Array) -> tuple[Array, float] | None:
 
     The first row describes the planes as they are, and the second their transposes. None if there is too little to see.
     """
-    tables, size = [], math.log(min(planes.size, 1 << 16) / (1 << 14))
+    tables: list[Array] = []
+    area = np.minimum(planes.shape[1:], 256).prod()  # the network has only seen single planes, up to this long
     halvings = np.minimum(np.log2(planes.shape[1:]).astype(int) - 3, _SCALES - 1)
     for scale in range(_SCALES):
         planes = _halved(planes) if scale else planes
@@ -77,7 +83,8 @@ def features(planes: Array) -> tuple[Array, float] | None:
     table = np.clip(np.reshape(tables, (-1, 5, 5)) - centre, -10, 14) / 2
     table[:, 0, 0] = 0  # a patch's mean says nothing
     views = (table, halvings), (table.swapaxes(1, 2), halvings[::-1])
-    return np.array([[*view.ravel().tolist(), *sides, size, math.log(count / 500)] for view, sides in views]), centre
+    sizes = math.log(area / (1 << 14)), math.log(min(count, area / 16) / 500)
+    return np.array([[*view.ravel().tolist(), *sides, *sizes] for view, sides in views]), centre
 
 
 def _by_activity(patches: Array) -> Array:
@@ -89,7 +96,7 @@ def _by_activity(patches: Array) -> Array:
     below = np.clip(len(order) * _RANKS[:, None] - np.arange(len(order)), 0, 1)
     weights = (below[1:] - below[:-1]) / (len(order) * (_RANKS[1:] - _RANKS[:-1])[:, None])
     table = np.vstack([np.log(weights @ power[order] + 1e-200), below[-2] @ logs[order] / below[-2].sum()])
-    return table + 2 * math.log(unit)
+    return np.asarray(table + 2 * math.log(unit))
 
 
 def _halved(planes: Array) -> Array:
@@ -134,7 +141,7 @@ def _read(image: Array) -> _Reading | None:
         across = _normalised(min(sections, key=np.ptp, default=np.zeros_like(SHARES)))[1]
         variance, within = _normalised(_trust(odds) * logs + (1 - _trust(odds)) * (SHARES @ logs @ SHARES))
         passed = np.exp(across) @ (SHARES - np.diff(np.sin(2 * np.pi * EDGES)) / np.pi)
-        odds = max(chance for _, chance in planes.values()) if np.ptp(across) else odds
+        odds = max(chance for _, chance in planes.values()) if np.ptp(across) > 1e-9 else odds
         readings.append(
             _Reading(variance - math.log(passed), np.moveaxis(np.add.outer(across, within), 0, depth), odds)
         )
@@ -155,16 +162,18 @@ def _differences(volume: Array) -> Array:
 
 
 def _normalised(logs: Array) -> tuple[float, Array]:
-    """The log variance of a log spectrum, and its shape, which is exactly flat if it was nearly so."""
+    """The log variance of a log spectrum, and its shape, which is exactly flat along each axis where it nearly was."""
     shares = reduce(np.kron, [SHARES] * logs.ndim)
-    shape = faded(logs.ravel(), shares)
-    variance = shape.max() + math.log(np.exp(shape - shape.max()) @ shares)
-    return variance, (shape - variance).reshape(logs.shape)
+    for _ in range(logs.ndim):
+        mean = (logs @ SHARES)[..., None]
+        logs = (mean + faded((logs - mean).ravel(), shares).reshape(logs.shape)).T
+    variance = logs.max() + math.log(np.exp(logs - logs.max()).ravel() @ shares)
+    return variance, logs - variance
 
 
 def _autocorrelation(logs: Array, axes: int) -> Array:
     """That of white noise after the shortest filter with this log spectrum, so that no power is negative."""
-    if not np.ptp(logs):
+    if np.ptp(logs) < 1e-9:
         return np.ones((1,) * axes)
     frequencies, centres = np.abs(np.fft.fftfreq(31)), np.append(0, (EDGES[1:-1] + EDGES[2:]) / 2)
     between = np.array([np.interp(frequencies, centres, unit) for unit in np.eye(len(centres))])
@@ -175,7 +184,4 @@ def _autocorrelation(logs: Array, axes: int) -> Array:
         outer = np.cumsum(np.moveaxis(taps**2, axis, 0).reshape(len(frequencies), -1).sum(axis=1))
         cut = np.searchsorted(2 * outer, _TAIL * outer[-1])
         taps = taps.take(range(cut, len(frequencies) - cut), axis)
-    power = np.abs(np.fft.fftn(taps, [2 * side - 1 for side in taps.shape], range(taps.ndim))) ** 2
-    covariance = np.fft.fftshift(np.fft.ifftn(power).real)
-    correlation: Array = (covariance / covariance.max()).reshape((1,) * (axes - taps.ndim) + covariance.shape)
-    return correlation
+    return from_filter(taps.reshape((1,) * (axes - taps.ndim) + taps.shape))

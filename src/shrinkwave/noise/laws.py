@@ -85,7 +85,7 @@ class TabulatedLaw(Component):
         """The table's values, their stabilised ones, and the mean of those under the noise."""
         (values, sigmas), (nodes, weights) = self.table(), hermegauss(16)
         noisy = self.noisy(values[:, None, None], nodes[:, None], nodes)
-        noisy, weights = noisy.reshape(len(values), -1), np.outer(weights, weights[: noisy.shape[2]]).ravel()
+        noisy, weights = noisy.reshape(len(values), -1), np.outer(weights, weights[: noisy.shape[-1]]).ravel()
         weights /= weights.sum()
         stable = _integral(values, sigmas)
         outcomes = _look_up(noisy, values, stable)
@@ -203,7 +203,7 @@ def rice_moments(amplitudes: Array) -> tuple[Array, Array]:
 
 
 def _integral(values: Array, sigmas: Array) -> Array:
-    return np.r_[0, np.cumsum(np.diff(values) / (sigmas[1:] / 2 + sigmas[:-1] / 2))]  # type: ignore[no-any-return]
+    return np.append(0, np.cumsum(np.diff(values) / (sigmas[1:] / 2 + sigmas[:-1] / 2)))
 
 
 def _look_up(stack: Array, knots: Array, values: Array) -> Array:

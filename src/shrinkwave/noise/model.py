@@ -261,7 +261,9 @@ def reporting(model: NoiseModel, stack: Array) -> NoiseModel:
     if not model.is_additive:
         strides = [1 + length // round(4096 ** (1 / (stack.ndim - 2))) for length in stack.shape[2:]]
         window = np.s_[:, :, *(slice(None, None, stride) for stride in strides)]
-        level = np.broadcast_to(model.window(window).level(stack[window]), stack[window].shape)
+        part, sample = model.window(window), stack[window]
+        unlifted = sample - (part.expected(sample) - sample)  # a magnitude's floor is no signal
+        level = np.broadcast_to(part.level(unlifted), sample.shape)
         sigma = np.ma.masked_invalid(level.reshape(*stack.shape[:2], -1)).mean(2, dtype=float).filled(0)
     return replace(model, sigma=sigma.item() if sigma.size == 1 else sigma)
 

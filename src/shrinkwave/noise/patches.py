@@ -43,7 +43,7 @@ def cut_patches(images: Array, block: Shape, most: int) -> Array:
 def unclipped(patches: Array) -> Array:
     """Which patches vary and, if that leaves enough, have few samples at either end of the range."""
     rows = patches.reshape(len(patches), math.prod(patches.shape[1:]))
-    varied = (rows != rows[:, :1]).any(axis=1)
+    varied: Array = (rows != rows[:, :1]).any(axis=1)
     if not varied.any():
         return varied
     return _if_enough(((rows == rows.min()) | (rows == rows.max())).sum(axis=1) <= _MOST_LOST * rows.shape[1], varied)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from shrinkwave._arrays import as_axes, as_floating
 from shrinkwave._sampling import cut_tiles, spanned_axes, tile_shape
 from shrinkwave._types import Array
+from shrinkwave.noise.correlation import from_filter
 
 _LEAST_TILES = 16  # averaged for the spectrum: fewer could be larger, which resolves more and scatters more
 _MOST_DOUBLINGS = (8, 2, 2)  # of a tile's sides, by number of axes: a signal's memory reaches 4,096 samples
@@ -43,7 +44,8 @@ def _largest_tiles(planes: Array) -> Array:
         if len(whole) >= _LEAST_TILES:
             tiles = whole
             break
-    return np.nan_to_num(np.concatenate([tiles.real, tiles.imag]) if np.iscomplexobj(tiles) else tiles)
+    real: Array = np.nan_to_num(np.concatenate([tiles.real, tiles.imag]) if np.iscomplexobj(tiles) else tiles)
+    return real
 
 
 def _correlation(tiles: Array) -> Array | None:
@@ -64,9 +66,4 @@ def _correlation(tiles: Array) -> Array | None:
         reach = min(4 * reach, (side - 1) // 2)
         taper = np.cos(np.pi / 2 * np.clip(2 * lags / (reach + 1) - 1, 0, 1)) ** 2
         taps = np.moveaxis((np.moveaxis(taps, axis, -1) * taper)[..., lags <= reach], -1, axis)
-    if taps.size == 1 or not taps.any():
-        return None
-    shape = tuple(2 * side - 1 for side in taps.shape)
-    covariance = np.fft.fftshift(np.fft.irfftn(np.abs(np.fft.rfftn(taps, shape, axes)) ** 2, shape, axes))
-    correlation: Array = covariance / covariance.max()
-    return correlation
+    return from_filter(taps) if taps.size > 1 and taps.any() else None

@@ -35,6 +35,12 @@ class Regression:
         """What these log variances leave unexplained."""
         return self.centred(self.survey.logs - logs)
 
+    def avoid_texture(self, logs: Array) -> None:
+        """Weigh down the tiles whose coarse bands stand further above these log variances than the smoothest tiles'."""
+        survey = self.survey
+        excess = self.centred(np.log(survey.power @ (survey.dof * ~survey.fine)) - logs)
+        self.weights = self.weights / (1 + (2 * np.maximum(excess - np.quantile(excess, 0.15), 0)) ** 4)
+
 
 class Smoother:
     """Regression on cosines under a Brownian prior, whose strength maximises the marginal likelihood.

@@ -54,8 +54,8 @@ def cut(planes: Array) -> Tiles:
         tiles = Tiles(samples, np.arange(len(planes)).repeat(len(starts)), place)
         if not (blank := np.isnan(tiles.rows)).any():
             return tiles
-        if np.mean(whole := ~blank.any(1)) > (1 - blank.mean()) / 2:
-            return tiles[whole]
+        if len(whole := tiles[~np.any(blank, axis=1)]) > len(tiles) * (1 - blank.mean()) / 2:
+            return whole
     side, rows, found = _SIDES[1], planes.reshape(len(planes), -1), []
     for index, row in enumerate(rows):
         known = np.flatnonzero(~np.isnan(row))
@@ -135,10 +135,12 @@ class Survey:
     def centred(self, values: Array, weights: Array) -> Array:
         """Values, with tiles along the last axis, less the weighted mean of their plane."""
         if self.tiles.plane[0] == self.tiles.plane[-1]:
-            return values - (values @ weights / weights.sum())[..., None]  # type: ignore[no-any-return]
-        starts, plane = self._planes
-        means = np.add.reduceat(values * weights, starts, -1) / np.add.reduceat(weights, starts)
-        return values - means[..., plane]  # type: ignore[no-any-return]
+            means = (values @ weights / weights.sum())[..., None]
+        else:
+            starts, plane = self._planes
+            means = (np.add.reduceat(values * weights, starts, -1) / np.add.reduceat(weights, starts))[..., plane]
+        centred: Array = values - means
+        return centred
 
     @cached_property
     def _planes(self) -> tuple[Array, Array]:
@@ -174,8 +176,8 @@ def _bands(axes: int) -> tuple[Array, Array, Array]:
     side = _SIDES[axes]
     place = (np.arange(side) + 0.5) / side
     cosines = np.cos(np.pi * np.outer(place, np.arange(side // 4, side)))
-    line = np.linalg.qr(np.hstack([np.vander(place - 0.5, side // 4, increasing=True), cosines]))[0]
+    line: Array = np.linalg.qr(np.hstack([np.vander(place - 0.5, side // 4, increasing=True), cosines]))[0]
     band = np.digitize(np.arange(side), (4, 6, 8, 10, 12, 14) if axes == 1 else (2, 5))
-    members = reduce(np.kron, [np.eye(band[-1] + 1)[band]] * axes)[:, 1:]
+    members: Array = np.eye(band[-1] + 1)[band]
     lowest = np.indices((band[-1] + 1,) * axes).min(0).ravel()[1:]
-    return reduce(np.kron, [line] * axes), members, lowest >= (2 if axes == 1 else 1)
+    return reduce(np.kron, [line] * axes), reduce(np.kron, [members] * axes)[:, 1:], lowest >= (2 if axes == 1 else 1)

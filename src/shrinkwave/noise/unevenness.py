@@ -26,12 +26,14 @@ Judge = Callable[[Regression, Change], float]
 class Unevenness(NamedTuple):
     """A law and a profile, if any, and the level that each plane's tiles have under the law.
 
-    That is None where the data fixed the law exactly, and 0 where there were too few tiles.
+    That is None where the data fixed the law exactly, and 0 where there were too few tiles. `span` is the ratio of
+    the law's largest standard deviation among the tiles to its smallest.
     """
 
     law: Law | None = None
     profile: Profile | None = None
     levels: Array | None = None
+    span: float = 1.0
 
 
 class _Formula(NamedTuple):
@@ -82,20 +84,19 @@ def fit_unevenness(
         evidence = cost(known) - cost(known + bend) - fit.discount * penalty - EVIDENCE
         if share := believed("signal-dependent", bend, evidence):
             known, formula = known + share * bend, None
-    variances = np.exp(survey.logs - known)
-    typical = np.average(variances, weights=fit.weights)
-    size, planes = survey.unit * math.sqrt(typical), survey.tiles.plane
-    levels = np.sqrt(
-        np.bincount(planes, variances * fit.weights) / (np.bincount(planes, fit.weights) + 1e-300) / typical
-    )
-    levels *= np.ptp(known) > 0
+    levels = _plane_levels(fit, known)
+    size = survey.unit * middle(levels)
     law = formula.build(size) if formula else _curve(survey, known, size) if np.ptp(known) else assumed
+    found = Unevenness(law, None, None if exact else levels / middle(levels), math.exp(np.ptp(known) / 2))
     swell, on_grid, _ = place.fit(rest := fit.rest(known))
     if not (share := believed("varying", swell, fit.discount * place.evidence(rest) - EVIDENCE / 2)):
-        return Unevenness(law, None, None if exact else levels)
+        return found
+    if survey.tiles.samples.ndim > 2:
+        fit.avoid_texture(known + swell)
+        on_grid = Smoother(fit, survey.tiles.place, place.counts).fit(fit.rest(known))[1]
     logs = on_grid(tuple(min(4 * count - 3, length) for count, length in zip(place.counts, space, strict=True)))
     grid = np.exp(share * (logs - logs.max()) / 2)[None, None]
-    return Unevenness(law, Profile(grid / math.sqrt(np.mean(grid**2)), space), None if exact else levels)
+    return found._replace(profile=Profile(grid / math.sqrt(np.mean(grid**2)), space))
 
 
 def exact_counts(survey: Survey, declared: bool) -> Counts | None:
@@ -143,7 +144,9 @@ def _formulas(
     if "poisson" in kinds or any_law:
         depths = reach * np.geomspace(1e-4, 30, 48)[:, None]  # of the line's zero, under the darkest tiles
         lines = np.log(np.maximum(mean - darkest + depths, depths / 2))
-        best = int(np.argmin(cost(lines)))
+        # A profile can stand in for part of a line. Of those that fit about as well, the one that needs it least wins.
+        costs = cost(lines)
+        best = int(np.argmin(np.where(costs < costs.min() + EVIDENCE / 2, fit.rest(lines) ** 2 @ fit.weights, np.inf)))
         zero, lowest = unit * float(darkest - depths[best, 0]), unit * float(mean.min())
         yield _Formula("poisson", lines[best], EVIDENCE / 2, lambda size: _counts(size * (size / unit), zero, lowest))
     if ("speckle" in kinds or any_law) and (darkest > 0 or (declared and ordered[-1] > 0)):
@@ -153,6 +156,16 @@ def _formulas(
     if "rician" in kinds and (sigma := _rayleigh_floor(fit.survey, declared)):
         logs = 2 * np.log(np.interp(mean / sigma, *rice_moments(np.linspace(0, 12, 64))))
         yield _Formula("rician", logs, 0.0, lambda _: Rician(sigma * unit))
+
+
+def _plane_levels(fit: Regression, known: Array) -> Array:
+    """The level that a law leaves in each plane that has tiles. It is a median, which textured places do not raise."""
+    survey = fit.survey
+    variances = np.exp(survey.logs - known) / (1 - 2 / (9 * survey.dof @ survey.fine)) ** 3  # a chi-square's median
+    planes = (survey.tiles.plane == plane for plane in np.unique(survey.tiles.plane))
+    medians = [np.quantile(variances[at], 0.5, weights=fit.weights[at], method="inverted_cdf") for at in planes]
+    levels: Array = np.sqrt(medians)
+    return levels
 
 
 def _bend(fit: Regression, known: Array) -> tuple[Array, float]:
@@ -206,7 +219,7 @@ def _rayleigh_floor(survey: Survey, declared: bool) -> float:
     if floor <= 0 or rows.min() < 0:
         return 0.0
     for _ in range(8):
-        dark = survey.mean < floor * (1 + 2.5 * contrast / math.sqrt(rows.shape[1]))
+        dark = (survey.mean > 0) & (survey.mean < floor * (1 + 2.5 * contrast / math.sqrt(rows.shape[1])))
         floor = survey.mean[dark].mean()
     values = np.maximum(rows[dark].ravel() / floor, 0.02)
     if abs(values.std() / contrast - 1) > 0.03 + 2.5 / math.sqrt(values.size):
