@@ -1,6 +1,6 @@
 """Simulated cameras, microscopes and scanners: the prior of the network in `shrinkwave.noise.image_spectrum`.
 
-`ordinary`, `camera` and `crowded` yield planes as (clean, noisy, a draw of the noise alone, whether that is white).
+`ordinary`, `camera`, `cropped` and `crowded` yield planes as (clean, noisy, a draw of the noise alone, whether that is white).
 """
 
 import io
@@ -220,6 +220,12 @@ def ordinary(rng):
 
 def camera(rng):
     return on_axes(rng, exposures(rng))
+
+
+def cropped(rng):
+    """A camera's picture whose corner is no longer that of a JPEG block."""
+    top, left = rng.integers(8, size=2)
+    return on_axes(rng, exposures(rng)[..., top : top - 16, left : left - 16])
 
 
 def crowded(rng):

@@ -1,4 +1,7 @@
-"""Remakes the weights of `shrinkwave.noise.image_spectrum`: `python tuning/noise_images.py`."""
+"""Remakes the weights of `shrinkwave.noise.image_spectrum`: `python tuning/noise_images.py`.
+
+It takes about twenty minutes of one core.
+"""
 
 import argparse
 from functools import cache
@@ -16,7 +19,7 @@ DEEPEST = 1e-3  # of the noise's variance: a band with less is as good as empty
 TILE, CELLS = 16, 6
 CHANCE = 0.3  # the scatter in the log variance of a tile of steady, coarse noise
 DRAWS_IN_A_LOT = 1000
-LOTS = {instruments.ordinary: 32, instruments.camera: 8, instruments.crowded: 2}
+LOTS = {instruments.ordinary: 32, instruments.camera: 8, instruments.cropped: 6, instruments.crowded: 2}
 
 
 @cache

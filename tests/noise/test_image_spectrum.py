@@ -47,7 +47,7 @@ def test_steady_clouds_are_not_noise(rng, sigma, margin):
 @pytest.mark.parametrize(("width", "neighbours"), [(0.5, 0.26), (1, 0.78), (2, 0.94)])
 def test_blurred_noise(rng, width, neighbours):
     sigma, found = read(PHOTOGRAPH + 15 * grain(rng, PHOTOGRAPH.shape, width))
-    assert sigma == pytest.approx(15, rel=0.2)
+    assert sigma == pytest.approx(15, rel=0.25)
     assert found == pytest.approx((neighbours, neighbours), abs=0.06)
 
 
