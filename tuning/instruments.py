@@ -1,6 +1,7 @@
 """Simulated cameras, microscopes and scanners: the prior of the network in `shrinkwave.noise.image_spectrum`.
 
-`ordinary`, `camera`, `cropped` and `crowded` yield planes as (clean, noisy, a draw of the noise alone, whether that is white).
+`ordinary`, `camera`, `cropped` and `crowded` yield planes as (clean, noisy, a draw of the noise alone, whether
+that is white).
 """
 
 import io

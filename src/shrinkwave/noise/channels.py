@@ -15,7 +15,7 @@ from shrinkwave.noise.spectra import Spectra
 from shrinkwave.transforms.sliding_blocks import fit_block
 
 _SHARED = 0.25  # texture that the channels have in common seldom gives independent noise a larger partial correlation
-MARGIN = 1.4  # a camera leaves more noise beside edges than where it is read: tuning/camera_margin.py
+MARGIN = 1.4  # a camera leaves more noise beside edges. In tuning/camera_margin.py, 1.2 to 1.6 do about equally well
 _TRACE = 0.03  # adds a thousandth of the loudest axis's variance
 _QUIETEST = 1e-5  # of the loudest axis's level: copies of one channel leave only rounding errors on the others
 
