@@ -7,26 +7,28 @@ from shrinkwave.noise.network import WEIGHTS, activations
 UNAVOIDABLE = 0.03  # the share of the noise that a real filter leaves even where an ideal one leaves none
 
 
-def shrinkage_risk(guess, noise, clean, shares, caution=1.0, cells=None):
-    """The logarithm of each case's risk over that of knowing the noise, and the gradient of the loss in `guess`.
+def shrinkage_risk(guess, noise, clean, shares, caution=1.0, cells=None, *, evidence=1.0, steepness=1.0, pardon=0.0):
+    """The logarithm of each case's risk over the least possible, and the gradient of the loss in `guess`.
 
     `guess` and `noise` are log powers of shape (cases, bands). `clean`, of shape (cases, bands, cells), holds the
     powers of typical coefficients of the clean data, and `shares` each band's share of all coefficients.
     The cells stand for equal shares of their band, or for those in `cells`.
-    A coefficient is multiplied by 1 − guess / (clean + noise), or by 0 if that is negative.
-    The loss adds `caution` times a charge on ending further from the truth than the input was.
+    A coefficient loses the share (guess / (evidence · clean + noise)) ** steepness, or all of itself. By default
+    that is Wiener's filter. A filter that must find the signal first has less `evidence` and more `steepness`.
+    The loss adds `caution` times a charge on ending further from the truth than the input was. Beyond that
+    point it flattens with the power `pardon`, so that a slight chance of clean data does not decide every guess.
     """
     power = np.exp(noise)
-    total = clean + power[..., None]
-    removed = np.minimum(np.exp(np.minimum(guess, noise + 25))[..., None] / total, 1)
+    removed = np.exp(np.minimum(guess, noise + 25))[..., None] / (evidence * clean + power[..., None])
+    removed = np.minimum(removed, 1) ** steepness
     kept, lost = (1 - removed) * power[..., None], removed * clean
     cells = np.full(clean.shape[-1], 1 / clean.shape[-1], clean.dtype) if cells is None else cells
     given = power @ shares
     risk = ((removed * lost + (1 - removed) * kept) @ cells) @ shares + UNAVOIDABLE * given
-    least = ((clean / total) @ cells * power) @ shares + UNAVOIDABLE * given
-    slope = 2 * (((lost - kept) * removed * (removed < 1)) @ cells) * shares
+    least = ((clean / (clean + power[..., None])) @ cells * power) @ shares + UNAVOIDABLE * given
+    slope = 2 * steepness * (((lost - kept) * removed * (removed < 1)) @ cells) * shares
     charge = caution * (risk > given) * np.minimum(np.sqrt(risk / given), 2)
-    return np.log(risk / least), slope * ((1 + charge) / risk)[:, None]
+    return np.log(risk / least), slope * ((1 + charge) / risk * np.minimum(given / risk, 1) ** pardon)[:, None]
 
 
 def distance(miss, rounding=0.1):
@@ -109,6 +111,6 @@ def train(features, loss, outputs, *, steps, width=192, depth=3, batch=512, rate
 
 
 def save(name, layers):
-    """Stores the layers where `shrinkwave.noise.network.load(name)` finds them."""
+    """Stores the layers where `shrinkwave.noise.network.load` finds them."""
     WEIGHTS.mkdir(exist_ok=True)
     np.savez_compressed(WEIGHTS / f"{name}.npz", *(layer.astype("f2") for layer in layers))

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 from scipy import signal
-from signals import between
+from signals import between, pick
 
 GRID = np.fft.rfftfreq(2048)
 _DELAY = np.exp(-2j * np.pi * GRID)
@@ -17,13 +17,13 @@ def white(rng):
 
 def autoregressive(rng):
     """A sensor with a lag, or now and then with two."""
-    poles = [rng.uniform(0.15, 0.95), rng.uniform(-0.5, 0.6) * (rng.random() < 0.2)]
+    poles = [rng.uniform(0.15, 0.93), rng.uniform(-0.5, 0.6) * (rng.random() < 0.2)]
     return np.abs((1 - poles[0] * _DELAY) * (1 - poles[1] * _DELAY)) ** -2
 
 
 def low_passed(rng):
     """A Butterworth, Bessel or Gaussian filter: digital, or analogue and then aliased by the sampling."""
-    cut, order, kind = between(rng, 0.035, 0.42), rng.choice([1, 2, 2, 3, 4, 4, 6, 8, 8]), rng.random()
+    cut, order, kind = between(rng, 0.04, 0.42), rng.choice([1, 2, 2, 3, 4, 4, 6, 8, 8]), rng.random()
     digital = rng.random() < 0.6
     u = np.tan(np.pi * GRID[None] * 0.99999) / np.tan(np.pi * cut) if digital else np.array([GRID, 1 - GRID]) / cut
     if kind < 0.45:
@@ -70,14 +70,13 @@ def uneven(rng):
 
 
 FAMILIES = {
-    white: 11, autoregressive: 2.2, low_passed: 3.5, averaged: 1.7, blue: 1.4, flicker: 1.3, instrument: 2.5,
+    white: 9, autoregressive: 2.4, low_passed: 3.5, averaged: 1.7, blue: 1.4, flicker: 2, instrument: 3,
     uneven: 0.4,
 }  # fmt: skip
-_CHANCES = np.array(list(FAMILIES.values())) / sum(FAMILIES.values())
 
 
 def noise_spectrum(rng):
     """A spectrum of one of the families, with a mean of 1, and at times on a white floor."""
-    power = rng.choice(list(FAMILIES), p=_CHANCES)(rng)
+    power = pick(rng, FAMILIES)(rng)
     power = power / power.mean() + 1e-14 + (rng.random() < 0.3) * between(rng, 1e-5, 0.05)
     return power / power.mean()

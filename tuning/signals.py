@@ -189,12 +189,16 @@ FAMILIES = {
     smooth: 2.5, steps: 3, ramps: 0.5, peaks: 3, events: 2.5, rough: 4, voice: 2.3, bursts: 1.5, waves: 1.3, tones: 1.3,
     chirp: 1.7, scan: 2.4,
 }  # fmt: skip
-_CHANCES = np.array(list(FAMILIES.values())) / sum(FAMILIES.values())
 
 
-def clean_signal(rng, n):
+def pick(rng, weights, size=None):
+    """Keys of `weights`, each as often as its value says."""
+    return rng.choice(list(weights), size, p=np.array(list(weights.values())) / sum(weights.values()))
+
+
+def clean_signal(rng, n, families=FAMILIES, parts=(1, 1, 2, 2, 3)):
     """One to three of the families added up, with mean 0 and variance 1, or all zeros if nothing fell in the record."""
-    chosen = rng.choice(list(FAMILIES), rng.choice([1, 1, 2, 2, 3]), p=_CHANCES)
+    chosen = pick(rng, families, rng.choice(parts))
     length = max(n, 32)
     x = sum(unit(family(rng, length)) * between(rng, 0.04, 1) for family in chosen)
     return unit(x[:n][:: rng.choice([-1, 1])])

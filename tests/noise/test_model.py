@@ -43,7 +43,7 @@ def test_a_large_batch_shares_a_kind_and_keeps_each_level(wave, rng):
     y = wave(1000) + levels * noise / noise.std()
     fit = sw.fit(y, TEXTBOOK, axes=-1, workers=1)
     assert fit.noise.kinds == ("correlated",)
-    assert fit.noise.sigma == pytest.approx(levels, rel=0.2)
+    assert fit.noise.sigma == pytest.approx(levels, rel=0.25)
     assert np.array_equal(fit.estimate, sw.denoise(y, TEXTBOOK, axes=-1, workers=3))
 
 

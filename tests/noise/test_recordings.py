@@ -53,12 +53,14 @@ def test_sweeps_taken_as_an_image_have_noise_along_their_length(data):
     assert model.neighbour_correlations == pytest.approx((0, 0.85), abs=0.05)
 
 
-def test_a_gamma_ray_log_is_seldom_erased(data, rng):
+def test_a_gamma_ray_log_loses_little_more_than_its_finest_grain(data, rng, error):
     log = np.genfromtxt(data / "signals/clean_welllog_f03.csv", delimiter=",", skip_header=1)[:, 2]
     log = log[np.isfinite(log)]
     stretches = [log[start : start + 4096] for start in range(0, len(log) - 4096, 400)]
-    kinds = [sw.fit(30 * x / x.std() + rng.standard_normal(4096), "fast").noise.kinds for x in stretches]
-    assert sum("correlated" in each for each in kinds) <= 0.15 * len(kinds)
+    truths = [30 * x / x.std() for x in stretches]
+    lost = [error(sw.denoise(x + rng.standard_normal(4096), "fast"), x) / x.var() for x in truths]
+    assert np.median(lost) < 0.005
+    assert max(lost) < 0.03
 
 
 @pytest.mark.parametrize("size", [30, 100])

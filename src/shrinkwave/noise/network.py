@@ -12,10 +12,10 @@ WEIGHTS = Path(__file__).with_name("weights")
 
 
 @cache
-def load(name: str) -> tuple[Array, ...]:
+def load(name: str, dtype: np.dtype[np.floating]) -> tuple[Array, ...]:
     """The layers of a network. Each is a matrix whose last row is the bias."""
     with np.load(WEIGHTS / f"{name}.npz") as stored:
-        return tuple(stored[key].astype(float) for key in stored.files)
+        return tuple(stored[key].astype(dtype) for key in stored.files)
 
 
 def activations(layers: Sequence[Array], features: Array) -> list[Array]:
@@ -30,5 +30,5 @@ def activations(layers: Sequence[Array], features: Array) -> list[Array]:
 
 
 def predict(name: str, features: Array) -> Array:
-    """The outputs of the named network."""
-    return activations(load(name), features)[-1]
+    """The outputs of the named network, in the precision of the features."""
+    return activations(load(name, features.dtype), features)[-1]

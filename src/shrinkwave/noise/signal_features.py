@@ -30,18 +30,18 @@ def features(rows: Array) -> tuple[Array, Array, Array]:
     rows = rows / unit
     rows -= rows.mean(1, keepdims=True)
     summaries = [_summary(rows, window) for window in _WINDOWS]
-    gaps = _differences(rows)
+    changes = _differences(rows)
     typical = [summary[:, 0] for summary in summaries]
     owners = [_groups(window)[1] for window in _WINDOWS]
     bands = (typical[1][:, owners[1]] + typical[2][:, owners[2]]) / 2
-    candidates = np.concatenate([*typical[:2], gaps[:, :, 0]], 1)
+    candidates = np.concatenate([*typical[:2], changes[:, 3:, 0]], 1)
     floor = -np.log(np.exp(-candidates).mean(1, keepdims=True))
     for summary, window in zip(summaries, _WINDOWS, strict=True):
         summary[:, 1:-1] -= summary[:, :1]
         summary[:, 0] -= bands[:, _groups(window)[2]]
-    gaps[:, :, 1:] -= gaps[:, :, :1]
-    gaps[:, :, 0] -= floor
-    parts = [*summaries, gaps, bands - floor, candidates[:, : typical[0].shape[1]] - floor]
+    changes[:, :, 1:-1] -= changes[:, :, :1]
+    changes[:, :, 0] -= floor
+    parts = [*summaries, changes, bands - floor, candidates[:, : typical[0].shape[1]] - floor]
     table = np.arcsinh(np.concatenate([part.reshape(len(rows), -1) for part in [*parts, np.diff(bands)]], 1))
     length = np.full((len(rows), 2), [np.log(rows.shape[1]) / 2, 8 / rows.shape[1] ** 0.5], table.dtype)
     scale = 2 * np.log(unit)
@@ -50,9 +50,8 @@ def features(rows: Array) -> tuple[Array, Array, Array]:
 
 def spectrogram(rows: Array, window: int, steepness: int = 2) -> Array:
     """Powers of shape (rows, frames, frequencies), which average 1 for white noise of variance 1."""
-    starts, taper = _frames(rows.shape[1], window, steepness)
-    shape, strides = (len(rows), rows.shape[1] - len(taper) + 1, len(taper)), (*rows.strides, rows.strides[1])
-    frames = np.lib.stride_tricks.as_strided(rows, shape, strides, writeable=False)[:, starts]
+    places, taper = _frames(rows.shape[1], window, steepness)
+    frames = rows.take(places, 1)
     frames *= taper
     power: Array = np.abs(np.fft.rfft(frames).astype(np.complex64)) ** 2 + _SILENCE
     return power
@@ -74,7 +73,7 @@ def _summary(rows: Array, window: int) -> Array:
     each = ranks[-1:]
     logs, spectrum = np.log(power @ means), each @ power
     swings = logs - each @ logs
-    together = np.tanh(swings.mean(2))[:, None] @ swings / power.shape[1]
+    together = np.tanh(swings.sum(2) / swings.shape[2])[:, None] @ swings / power.shape[1]
     statistics = [
         ranks[:-1] @ np.sort(logs, 1),
         np.log(spectrum @ means),
@@ -86,26 +85,38 @@ def _summary(rows: Array, window: int) -> Array:
 
 
 def _differences(rows: Array) -> Array:
-    """Quantiles and means of the squared differences of a few orders, as log powers. They see between dense steps."""
-    found, gain = [], 1.0
-    for order in range(1, 7):
-        if rows.shape[1] > 1:
-            rows, gain = rows[:, 1:] - rows[:, :-1], gain * (4 - 2 / order)
-        if order in (1, 2, 6):
-            squares = np.sort(rows.astype(np.float32) ** 2)[:, None]
-            found.append(squares @ _rank_weights(rows.shape[1]).T / gain)
-    logs: Array = np.log(np.concatenate(found, 1) + _SILENCE)
-    return logs
+    """Statistics of shape (rows, 6, statistics): of the samples, their changes over two long lags, and their first,
+    second and sixth differences. These see between dense steps. All are log powers but the last, which is a skewness.
+    """
+    length = rows.shape[1]
+    series = [rows, *(rows[:, lag:] - rows[:, :-lag] for lag in (min(12, length - 1), min(3, length - 1), 1))]
+    for orders in (1, 4):
+        series.append(np.diff(series[-1], min(orders, series[-1].shape[1] - 1)))
+    signed = np.zeros((len(rows), len(series), 1, length), np.float32)
+    for index, values in enumerate(series):
+        signed[:, index, 0, -values.shape[1] :] = values
+    signed *= np.abs(signed)
+    weights = _padded_weights(tuple(values.shape[1] for values in series))
+    powers = (np.sort(np.abs(signed)) @ weights)[:, :, 0] + _SILENCE
+    skewness = 4 * np.abs(signed @ weights[..., -1:])[:, :, 0] / powers[..., -1:]
+    return np.concatenate([np.log(powers), skewness], 2)
+
+
+@lru_cache(8)
+def _padded_weights(counts: tuple[int, ...]) -> Array:
+    """The rank weights of each series in `_differences`, which zeros precede, over its gain for white noise."""
+    padded = [np.pad(_rank_weights(count).T, ((counts[0] - count, 0), (0, 0))) for count in counts]
+    return np.array(padded) / np.array([1, 2, 2, 2, 6, 924], np.float32)[:, None, None]
 
 
 @lru_cache(64)
 def _frames(length: int, window: int, steepness: int) -> tuple[Array, Array]:
-    """The starts of frames that overlap by half or more, placed alike from both ends, and their taper."""
+    """The samples of frames that overlap by half or more, placed alike from both ends, and their taper."""
     span = min(window, length)
     pairs = (length - span) // span + 1
     first = np.arange(pairs) * (length - span) // (2 * pairs - 1)
     taper = np.sin(np.pi * (np.arange(span) + 0.5) / span) ** steepness
-    return np.unique([first, length - span - first]), taper / np.linalg.norm(taper)
+    return np.unique([first, length - span - first])[:, None] + np.arange(span), taper / np.linalg.norm(taper)
 
 
 @lru_cache

@@ -11,6 +11,7 @@ from shrinkwave.noise.spectra import Spectra, autocorrelation, faded
 LONGEST = 1 << 14  # the most samples that the network is shown at once
 DEEPEST = 1e-4  # no band is given less than this share of the mean power
 _MOST_SAMPLES = 3 * LONGEST  # that are read of one record: its level to about 0.4%
+_HARM_ODDS = (-3.5, -1.7)  # log odds: a guess goes from bold to wary as its chance of harm rises from 3% to 15%
 _FLAT_RUN = 12  # this many equal samples in a row hold no noise
 
 
@@ -20,17 +21,22 @@ def signal_spectrum(rows: Array, *, pooled: bool, white: bool = False) -> Spectr
     If `pooled`, they share one correlation. If not, `correlation` has a row for each, padded with zeros.
     `white` declares that the noise is white. Stretches that are exactly flat are left out.
     """
-    logs, level, whiteness, doubt = _read(rows)
-    white_sigma = np.exp(level / 2)
+    seen, bold, wary, level, whiteness, harm = _read(rows)
+    white_sigma = np.exp(level[:, 0] / 2)
     if white or not white_sigma.any():
         return Spectra(white_sigma)
     scale = np.ones(len(rows))
     if pooled and len(rows) > 1:
-        scale = np.exp(logs @ SHARES / 2)
-        logs, level, whiteness, doubt = _read(_joined(rows, scale))
-    note = "Signal and noise are hard to tell apart here, so less was removed." if np.median(doubt) > 0 else None
-    colour = np.clip(-whiteness, 0, 1)[:, None]
-    logs = faded(level[:, None] + colour * (logs - level[:, None]), SHARES)
+        scale = _relative_levels(_limited(seen) @ SHARES, _limited(bold) @ SHARES, white_sigma > 0)
+        _, bold, wary, level, whiteness, harm = _read(_joined(rows, scale))
+    if whiteness.min() >= 0:
+        return Spectra(white_sigma)
+
+    # The bold spectrum is the least risky. As the odds grow that it would do harm, the wary one takes its place.
+    doubt = np.interp(harm, _HARM_ODDS, (0, 1))
+    note = "Signal and noise are hard to tell apart here, so less was removed." if doubt.mean() > 0.5 else None
+    logs = _limited(bold + np.log(1 - doubt + doubt * np.exp(wary - bold)))
+    logs = faded(level + np.clip(-whiteness, 0, 1) * (logs - level), SHARES)
     coloured = np.ptp(logs, axis=1) > 0
     if not coloured.any():
         return Spectra(white_sigma if len(logs) < len(rows) else np.exp(logs[:, 0] / 2), None, note)
@@ -40,8 +46,10 @@ def signal_spectrum(rows: Array, *, pooled: bool, white: bool = False) -> Spectr
     return Spectra(scale * np.exp(_log_mean(logs) / 2), correlation[0] if pooled else correlation, note)
 
 
-def _read(rows: Array) -> tuple[Array, Array, Array, Array]:
-    """Each row's log powers in the bands, its log power if white, and the log odds of that and of a costly miss."""
+def _read(rows: Array) -> tuple[Array, ...]:
+    """Six arrays with a line for each row: the typical log powers in the bands, a bold and a wary guess at the noise's,
+    its log power if it is white, the log odds that it is, and the log odds that the bold guess does harm.
+    """
 
     def read(span: tuple[int, int]) -> Array:
         views = _views(rows[slice(*span)])
@@ -51,6 +59,8 @@ def _read(rows: Array) -> tuple[Array, Array, Array, Array]:
             views = views * np.exp(-0.5j * np.angle((changes**2).sum((1, 2), keepdims=True)))
             views = np.concatenate([views.real, views.imag], axis=1)
         outputs = _outputs(views.reshape(-1, views.shape[2])).reshape(*views.shape[:2], -1)
+        if views.shape[1] == 1:
+            return outputs[:, 0]
         top = outputs.max(1, keepdims=True)
         powers = np.exp(outputs - top)
         odds = np.average(outputs[..., -2:], 1, powers[..., [-3, -3]])
@@ -59,20 +69,22 @@ def _read(rows: Array) -> tuple[Array, Array, Array, Array]:
     with threads.serial_blas():
         spans = threads.spans(len(rows), 1 if rows.shape[1] > LONGEST else _MOST_SAMPLES // rows.shape[1])
         found = np.concatenate(threads.run(read, spans))
-    logs = found[:, :-3]
-    return np.maximum(logs, _log_mean(logs)[:, None] + np.log(DEEPEST)), found[:, -3], found[:, -2], found[:, -1]
+    spectra = found[:, :-3].reshape(len(rows), 3, -1).swapaxes(0, 1)
+    return *spectra, found[:, -3:-2], found[:, -2:-1], found[:, -1:]
 
 
 def _outputs(rows: Array) -> Array:
     """The network's reading of real rows. A clean one gets powers that round to 0, and is white without doubt."""
-    outputs = np.full((len(rows), len(SHARES) + 3), -1e4)
+    outputs = np.full((len(rows), 3 * len(SHARES) + 3), -1e4)
     outputs[:, -2] *= -1
     noisy = _noisy(rows)
     counts = noisy.sum(1)
-    for count in np.unique(counts[counts > 2]):
+    for count in set(counts.tolist()) - {0, 1, 2}:
         chosen = counts == count
         table, floor, bands = features(rows[noisy & chosen[:, None]].reshape(-1, count))
-        outputs[chosen] = predict("signals", table) + np.hstack([bands, floor, np.zeros((len(floor), 2))])
+        found = predict("signals", table[:, None])[:, 0]  # row by row, so that no row's rounding depends on others
+        found = found + np.concatenate([bands, bands, floor, np.zeros((len(floor), 2))], 1)
+        outputs[chosen] = np.concatenate([bands, found], 1)
     return outputs
 
 
@@ -89,6 +101,15 @@ def _views(rows: Array) -> Array:
     views = -(-count * block // LONGEST)
     chosen = starts[_evenly(len(starts), -(-count // views) * views)].reshape(-1, views).T
     return blocks[chosen].reshape(1, views, -1).astype(dtype, copy=False)
+
+
+def _relative_levels(seen: Array, guessed: Array, noisy: Array) -> Array:
+    """The rows' levels up to one factor, from the mean log power that is typical of each, and that of its noise.
+
+    The first is the steadier. It is followed unless a row's signal seems to be twice as large a part of it as is usual.
+    """
+    levels: Array = np.exp(np.minimum(seen + np.median((guessed - seen)[noisy]), guessed + np.log(2)) / 2)
+    return levels
 
 
 def _joined(rows: Array, scale: Array) -> Array:
@@ -127,3 +148,9 @@ def _log_mean(logs: Array) -> Array:
     """The logarithm of the mean power over all frequencies."""
     mean: Array = np.logaddexp.reduce(logs + np.log(SHARES), axis=1)
     return mean
+
+
+def _limited(logs: Array) -> Array:
+    """Log spectra with no band deeper than the network was taught to see."""
+    limited: Array = np.maximum(logs, _log_mean(logs)[:, None] + np.log(DEEPEST))
+    return limited

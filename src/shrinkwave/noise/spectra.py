@@ -21,7 +21,7 @@ class Spectra:
         The standard deviation in each row or (item, channel), or that of each part of complex data. 0 if it is clean.
     correlation
         The autocorrelation, with odd lengths and 1 at the centre, or None if all is white. Where the rows or channels
-        have their own, a leading axis counts them, and `trimmed` gives each its shortest form.
+        have their own, a leading axis counts them, and the shorter ones are padded with zeros.
     doubt
         A sentence for the summary if signal and noise were hard to tell apart.
     """
@@ -59,9 +59,3 @@ def autocorrelation(logs: Array, centres: Array, length: int) -> Array:
     longest = 2 * reach.max()
     correlation: Array = covariance[:, np.abs(np.arange(-longest, longest + 1))] / covariance[:, :1]
     return correlation
-
-
-def trimmed(correlation: Array) -> Array | None:
-    """One signal's autocorrelation without its padding, or None if it is white."""
-    kept = np.trim_zeros(correlation)
-    return kept if len(kept) > 1 else None

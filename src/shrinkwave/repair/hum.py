@@ -108,7 +108,7 @@ class _Spline:
     def fast_part(self, values: Array) -> Array:
         """The values without their slow part, which would leak into the envelopes at gaps and ends."""
         rest = values - self.local_mean(values)
-        return rest - self.local_mean(rest)
+        return np.asarray(rest - self.local_mean(rest))
 
     def is_slow(self, carrier: Array) -> bool:
         """Whether the sampling turns this carrier into a drift, which cannot be told from the signal."""
