@@ -106,7 +106,8 @@ def _differences(rows: Array) -> Array:
 def _padded_weights(counts: tuple[int, ...]) -> Array:
     """The rank weights of each series in `_differences`, which zeros precede, over its gain for white noise."""
     padded = [np.pad(_rank_weights(count).T, ((counts[0] - count, 0), (0, 0))) for count in counts]
-    return np.array(padded) / np.array([1, 2, 2, 2, 6, 924], np.float32)[:, None, None]
+    weights: Array = np.array(padded) / np.array([1, 2, 2, 2, 6, 924], np.float32)[:, None, None]
+    return weights
 
 
 @lru_cache(64)
