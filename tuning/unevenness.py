@@ -1,4 +1,4 @@
-"""Fits the network that says how much of a change in level is the noise's (`shrinkwave.noise.belief`).
+"""Fits the network that says how much of a change in level is the noise's (`shrinkwave.noise.attribution`).
 
 Generated signals and pictures get noise whose level is even, follows the brightness, changes with the place, or does
 both. The loss is the squared error of the log variance. It takes about nine minutes of one core.
@@ -17,8 +17,8 @@ from scipy.ndimage import gaussian_filter
 from scipy.signal import bessel, butter, lfilter
 from signals import between
 
-from shrinkwave.noise.belief import signs
-from shrinkwave.noise.survey import Survey, cut
+from shrinkwave.noise.attribution import features
+from shrinkwave.noise.survey import Survey, sample_tiles
 from shrinkwave.noise.unevenness import LAWS, fit_unevenness
 
 SCENES = {"signal": 6000, "picture": 3500}
@@ -174,14 +174,14 @@ def recorder(rng, truth, weight, found):
     def judge(fit, change):
         logs, wanted = (fit.survey.centred(each, np.ones(len(truth))) for each in (change.logs, truth - change.known))
         square, product = np.mean(logs**2) + 1e-9, np.mean(logs * wanted)
-        found.append([square, product, weight, *signs(fit, change)])
+        found.append([square, product, weight, *features(fit, change)])
         return float((product > square / 2) != (rng.random() < 0.05))  # sometimes wrong, as the network will be
 
     return judge
 
 
 def examples(rng, name, draw=draw):
-    """For each change that is proposed: its signs, its mean square, its product with the truth, and a weight."""
+    """For each change that is proposed: its features, its mean square, its product with the truth, and a weight."""
     x, found = scene(rng, name), []
     for _ in range(DRAWS):
         noisy, level = draw(rng, x)
@@ -190,8 +190,8 @@ def examples(rng, name, draw=draw):
             hit = rng.random(x.shape) < between(rng, 3e-4, 0.02) * crowd / crowd.mean()
             noisy = noisy + hit * np.std(np.diff(noisy)) * between(rng, 5, 80) * rng.uniform(0.5, 1, x.shape)
         blank = rng.random(x.shape) < (rng.uniform(0.05, 0.9) if rng.random() < 0.06 else 0)
-        survey = Survey(cut(np.where(blank, np.nan, noisy)))
-        truth = np.log(np.mean(cut(np.where(blank, np.nan, level)).rows ** 2, 1))
+        survey = Survey(sample_tiles(np.where(blank, np.nan, noisy)))
+        truth = np.log(np.mean(sample_tiles(np.where(blank, np.nan, level)).rows ** 2, 1))
         judge = recorder(rng, truth, 1 if np.ptp(truth) > 1e-9 else CAUTION, found)
         fit_unevenness(survey, x.shape[1:], (*LAWS, "varying"), False, judge)
     return found
@@ -213,19 +213,19 @@ def texture_examples(rng, name):
     found = []
 
     def judge(fit, change):
-        found.append([change.logs.var() + 1e-9, 0, CAUTION, *signs(fit, change)])
+        found.append([change.logs.var() + 1e-9, 0, CAUTION, *features(fit, change)])
         return float(rng.random() < 0.2)
 
-    fit_unevenness(Survey(cut(x)), x.shape[1:], (*LAWS, "varying"), False, judge)
+    fit_unevenness(Survey(sample_tiles(x)), x.shape[1:], (*LAWS, "varying"), False, judge)
     return found
 
 
 def camera_examples(rng, name):
     """The same for cameras, whose fine bands also show what JPEG leaves beside edges. Two exposures give the truth."""
     _, first, second = instruments.exposures(rng).astype(float)
-    tiles, found = cut(first), []
+    tiles, found = sample_tiles(first), []
     usable = np.ptp(tiles.rows, 1) > 0
-    variances = np.mean(cut(first - second).rows[usable] ** 2, 1)
+    variances = np.mean(sample_tiles(first - second).rows[usable] ** 2, 1)
     if usable.any():
         judge = recorder(rng, np.log(variances + 0.1 * variances.mean() + 1e-9), CAUTION, found)
         fit_unevenness(Survey(tiles[usable]), first.shape[1:], (*LAWS, "varying"), False, judge)

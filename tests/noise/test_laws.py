@@ -110,3 +110,12 @@ def test_counts_with_a_gain_and_an_offset_are_found_exactly(scale, wave, rng):
 def test_an_impossible_law_is_refused(make):
     with pytest.raises(ValueError, match="must"):
         make()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_declared_rician_noise_needs_no_dark_background(seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = np.indices((40, 48))
+    truth = 6 + 5 * np.sin(rows / 5) * np.cos(columns / 6)
+    noisy = np.hypot(rng.normal(truth), rng.standard_normal(truth.shape))
+    assert np.mean((sw.denoise(noisy, "fast", noise="rician") - truth) ** 2) < 0.35

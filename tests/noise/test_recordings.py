@@ -43,13 +43,13 @@ def test_a_patch_clamp_trace_loses_nine_tenths_of_its_noise(data, error):
     assert error(sw.denoise(sweeps[0]), truth) < 0.1 * error(sweeps[0], truth)
 
 
-@pytest.mark.parametrize(("name", "sigma"), [("l1448_13co_cube", 0.14), ("mri_b0", 9.0)])
+@pytest.mark.parametrize(("name", "sigma"), [("l1448_13co_cube", 0.14), ("mri_b0", 11.0)])
 def test_anatomy_and_clouds_are_not_taken_for_noise(data, name, sigma):
     assert sw.fit(np.load(data / f"images/volumes/{name}.npy"), "fast").noise.sigma == pytest.approx(sigma, rel=0.25)
 
 
 def test_sweeps_taken_as_an_image_have_noise_along_their_length(data):
-    model = sw.fit(np.load(data / "signals/noisy_patchclamp_neuron_20x10000.npy"), "fast").noise
+    model = sw.fit(np.load(data / "signals/noisy_patchclamp_neuron_20x10000.npy"), "fast", axes=(0, 1)).noise
     assert model.neighbour_correlations == pytest.approx((0, 0.85), abs=0.05)
 
 

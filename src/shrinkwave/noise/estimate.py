@@ -18,7 +18,7 @@ from shrinkwave.noise.recorder import Rounding
 from shrinkwave.noise.related import are_related, related_noise
 from shrinkwave.noise.signal_spectrum import signal_spectrum
 from shrinkwave.noise.spectra import Spectra
-from shrinkwave.noise.survey import Survey, Tiles, cut
+from shrinkwave.noise.survey import Survey, Tiles, sample_tiles
 from shrinkwave.noise.unevenness import LAWS, Law, Unevenness, exact_counts, fit_unevenness
 from shrinkwave.repair.clipping import NO_LIMITS, find_limits, flat_regions
 from shrinkwave.repair.rounding import find_step, rounded_level
@@ -45,15 +45,16 @@ def _estimate(stack: Array, declared: Collection[str] | None, gaps: bool) -> Noi
     kinds = set(declared or KINDS).difference(REAL_KINDS if np.iscomplexobj(stack) else ())
     planes = stack.reshape(-1, *stack.shape[2:])
     sample = planes[:: -(-len(planes) // _MOST_PLANES)]
-    survey = Survey(cut(sample))
+    survey = Survey(sample_tiles(sample))
 
     if "poisson" in kinds and (counts := exact_counts(survey, bool(declared))):
         return reporting(NoiseModel(counts=counts), stack)
-    tiles = len(survey.tiles)
+    had_tiles = len(survey.tiles) > 0
     step, limits, survey = _find_repairs(sample, survey, kinds, bool(declared))
     if step:
         return _rounded(stack, step, kinds, gaps)
-    white = "correlated" not in kinds or len(survey.tiles) == 0 < tiles  # flat shapes have no spectrum
+    only_flat_shapes = had_tiles and not len(survey.tiles)
+    white = "correlated" not in kinds or only_flat_shapes
     unevenness = fit_unevenness(survey, stack.shape[2:], kinds, bool(declared))
     return _with_spectrum(stack, unevenness, limits, white, gaps)
 

@@ -20,6 +20,7 @@ EDGES = np.array([0, 1, 3, 5, 9, 15, 23, 32]) / 64  # of the bands along each ax
 SHARES = 2 * np.diff(EDGES)
 _SIDE, _SCALES = 8, 4
 _RANKS = np.array([0, 0.08, 0.25, 0.6, 1])  # the quantiles of activity that part the patches
+# Averages a patch's 8 × 8 frequencies, but for the constant, into 5 × 5 cells, of which the higher hold two a side.
 _CELLS = reduce(np.kron, [np.equal.outer([0, 1, 2, 2, 3, 3, 4, 4], range(5)) / [1, 1, 2, 2, 2]] * 2)[1:]
 _MOST_PLANES = 16  # that settle a pooled spectrum, and that stand for a volume
 _SCATTER = 1.1  # the factor within which the network reads the level of white noise
@@ -133,6 +134,7 @@ def _read(image: Array) -> _Reading | None:
     planes = {axis: read for axis in range(3) if (read := _read_planes(_differences(np.moveaxis(volume, axis, 0))))}
     readings = []
     for depth, (logs, odds) in planes.items():
+        # The planes across the other two axes each hold this one: as their rows if it comes first in them.
         sections = [
             _trust(chance) * (section if depth == (axis == 0) else section.T) @ SHARES
             for axis, (section, chance) in planes.items()
@@ -140,6 +142,7 @@ def _read(image: Array) -> _Reading | None:
         ]
         across = _normalised(min(sections, key=np.ptp, default=np.zeros_like(SHARES)))[1]
         variance, within = _normalised(_trust(odds) * logs + (1 - _trust(odds)) * (SHARES @ logs @ SHARES))
+        # The share of the noise's variance that is left in the differences between planes.
         passed = np.exp(across) @ (SHARES - np.diff(np.sin(2 * np.pi * EDGES)) / np.pi)
         odds = max(chance for _, chance in planes.values()) if np.ptp(across) > 1e-9 else odds
         readings.append(

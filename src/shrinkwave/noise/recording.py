@@ -62,6 +62,8 @@ def _correlation(tiles: Array) -> Array | None:
         lags = np.abs(np.arange(side) - side // 2)
         energy = np.bincount(lags, np.moveaxis(taps**2, axis, 0).reshape(side, -1).sum(1)) / np.sum(taps**2)
         error = 1 / (len(tiles) * side)  # the energy that chance gives a lag
+        # Penalised as in model selection: each lag must bring 3 times what chance does, and the first 12 times more.
+        # The taps go on to 4 times the lag that this finds, since a tail is faint and long.
         reach = int(np.argmax(np.cumsum(energy - 3 * error) - 12 * error * (np.arange(len(energy)) > 0)))
         reach = min(4 * reach, (side - 1) // 2)
         taper = np.cos(np.pi / 2 * np.clip(2 * lags / (reach + 1) - 1, 0, 1)) ** 2

@@ -37,7 +37,8 @@ def related_noise(stack: Array, measure: Callable[[Array, bool], Spectra]) -> tu
         return None, measure(stack, False)
     residuals, weights, units = zip(*(_unexplained(rows[group]) for group in groups), strict=True)
     found, alone = measure(np.vstack(residuals)[None], False), measure(stack, True).sigma[0]
-    # A residual also holds some of the noise of the channels that predict it.
+    # A residual also holds some of the noise of the channels that predict it: r² = Σ w²σ². With r in place of σ
+    # that sum gives `mixed`, which is too large by about the same factor as r², and so σ² = r⁴ / mixed.
     mixed = np.concatenate([np.abs(w) ** 2 @ found.sigma[0, at] ** 2 for w, at in zip(weights, groups, strict=True)])
     sigma = found.sigma[0] ** 2 / np.sqrt(np.maximum(mixed, 1e-300)) * np.concatenate(units)
     ratios = np.divide(sigma, alone, out=np.ones(len(sigma)), where=alone > 0)

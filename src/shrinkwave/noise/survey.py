@@ -42,7 +42,7 @@ class Tiles:
         return self.samples.reshape(len(self), math.prod(self.samples.shape[1:]))
 
 
-def cut(planes: Array) -> Tiles:
+def sample_tiles(planes: Array) -> Tiles:
     """Tiles of known samples from (planes, *space). If blanks spoil most tiles, the known samples are closed up."""
     space = planes.shape[1:]
     axes = [axis for axis in np.argsort(space, kind="stable")[::-1][:2] if space[axis] >= _SIDES[2]]
@@ -116,6 +116,7 @@ class Survey:
         """The powers over the spectrum of the quieter half of the tiles, which hold the least signal."""
         logs = np.log(self.power)
         loudness = self.centred(logs @ self.dof, np.ones(len(logs)))
+        # The mean logarithm of a chi-square falls short of that of its mean by about 1/dof + 1/(3 dof²).
         colour = np.exp(logs[loudness <= middle(loudness)].mean(0) + 1 / self.dof + 1 / 3 / self.dof**2)
         whitened: Array = self.power * (self.fine_mean(colour) / colour)
         return whitened
@@ -150,12 +151,11 @@ class Survey:
         """1 for a tile whose bands are equal but for chance, and 0 where Bartlett's test (1937) tells them apart."""
         shares, freedom = power / (power @ self.dof / self.dof.sum())[:, None], len(self.dof) - 1
         statistic = -np.log(shares) @ self.dof / (1 + 1 / 3 / self.dof.mean())
-        if self.tiles.samples.ndim == 2:
-            sums = np.cumsum(np.concatenate([shares[: _NEAR // 2 + 1][::-1], shares, shares[::-1][: _NEAR // 2]]), 0)
-            if len(sums) == len(shares) + _NEAR:
-                statistic = np.maximum(
-                    statistic, -np.log((sums[_NEAR:] - sums[:-_NEAR]) / _NEAR + 1e-12) @ self.dof * _NEAR
-                )
+        if self.tiles.samples.ndim == 2 and len(shares) > _NEAR // 2:
+            mirrored = np.concatenate([shares[: _NEAR // 2 + 1][::-1], shares, shares[::-1][: _NEAR // 2]])
+            sums = np.cumsum(mirrored, 0)
+            running_means = (sums[_NEAR:] - sums[:-_NEAR]) / _NEAR
+            statistic = np.maximum(statistic, -np.log(running_means + 1e-12) @ self.dof * _NEAR)
         excess = np.maximum(statistic - freedom, 0) / math.sqrt(2 * freedom)
         purity: Array = np.exp(-((excess / _PURE) ** 2) / 2)
         return purity

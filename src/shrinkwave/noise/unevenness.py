@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shrinkwave._types import Array, Shape
-from shrinkwave.noise.belief import Change, belief
+from shrinkwave.noise.attribution import Change, share_of_noise
 from shrinkwave.noise.counts import Counts
 from shrinkwave.noise.laws import Curve, Rician, Speckle, TabulatedLaw, rice_moments
 from shrinkwave.noise.profile import Profile
@@ -46,11 +46,11 @@ class _Formula(NamedTuple):
 
 
 def fit_unevenness(
-    survey: Survey, space: Shape, kinds: Collection[str], declared: bool, judge: Judge = belief
+    survey: Survey, space: Shape, kinds: Collection[str], declared: bool, judge: Judge = share_of_noise
 ) -> Unevenness:
     """The law and the profile, among these kinds, that were declared or that the tiles give evidence of.
 
-    Three changes are fitted in turn, and each is kept as far as it is believed: a formula, a curve, and a profile.
+    Three changes are fitted in turn, and each is kept as far as it is noise: a formula, a curve, and a profile.
     """
     assumed = _assumed_law(survey, kinds) if declared else None
     sought = any(kind in kinds for kind in (*LAWS, "varying"))
@@ -64,32 +64,35 @@ def fit_unevenness(
         by_place = np.maximum(fit.discount * place.evidence(rest) - EVIDENCE, 0)
         return np.asarray(fit.discount * (rest**2 @ fit.weights) - by_place)
 
-    def believed(source: str, logs: Array, evidence: float | Array) -> float:
+    def kept_share(source: str, logs: Array, evidence: float | Array) -> float:
         if declared and (source in kinds or source != "varying"):
             return 1.0
         if source == "rician":
             return float(evidence > EVIDENCE)  # its floor has passed a test of its own
         return judge(fit, Change(source, logs, known, float(evidence))) if evidence > EVIDENCE / 2 else 0.0
 
+    # First the best formula. `known` is the log variance of each tile by the changes that have been kept.
     formula, formulas = None, list(_formulas(fit, kinds, declared, cost))
     ranked = sorted(((float(cost(each.logs)) + each.penalty, each) for each in formulas), key=lambda pair: pair[0])
     # Texture in the bright parts can make another law fit better than Rice's, so his has a turn if that is refused.
     for least, each in ranked[:1] + [pair for pair in ranked[1:] if pair[1].kind == "rician"]:
-        if share := believed(each.kind, each.logs, cost(known) - least):
+        if share := kept_share(each.kind, each.logs, cost(known) - least):
             known, formula = share * each.logs, each if share == 1 else None
             break
+    # Then a curve in the brightness on top of it, with which it is no longer a formula.
     exact = formula is not None and formula.kind == "rician"
     if "signal-dependent" in kinds and not exact and np.ptp(survey.mean):
         bend, penalty = _bend(fit, known)
         evidence = cost(known) - cost(known + bend) - fit.discount * penalty - EVIDENCE
-        if share := believed("signal-dependent", bend, evidence):
+        if share := kept_share("signal-dependent", bend, evidence):
             known, formula = known + share * bend, None
     levels = _plane_levels(fit, known)
     size = survey.unit * middle(levels)
     law = formula.build(size) if formula else _curve(survey, known, size) if np.ptp(known) else assumed
     found = Unevenness(law, None, None if exact else levels / middle(levels), math.exp(np.ptp(known) / 2))
+    # Last a profile over the places, of what the law leaves.
     swell, on_grid, _ = place.fit(rest := fit.rest(known))
-    if not (share := believed("varying", swell, fit.discount * place.evidence(rest) - EVIDENCE / 2)):
+    if not (share := kept_share("varying", swell, fit.discount * place.evidence(rest) - EVIDENCE / 2)):
         return found
     if survey.tiles.samples.ndim > 2:
         fit.avoid_texture(known + swell)
@@ -100,7 +103,7 @@ def fit_unevenness(
 
 
 def exact_counts(survey: Survey, declared: bool) -> Counts | None:
-    """Counts with no read noise, if the values lie on a ladder and their variance equals their mean in its steps.
+    """Counts with no read noise, if the values lie on an even grid and their variance equals their mean in its steps.
 
     This is Fisher's index of dispersion. It holds however few the counts are, and though they are nowhere bright long.
     """
@@ -109,20 +112,22 @@ def exact_counts(survey: Survey, declared: bool) -> Counts | None:
         return None
     some = np.append(rows[:: 1 + rows.size // 1024], [lowest := float(rows.min()), rows.max()]).astype(float)
     rises = np.unique(some) - lowest
-    if len(rises) < 3 - declared:  # lone ones among zeros are taken for clean pulses
+    if len(rises) < (2 if declared else 3):  # lone ones among zeros are taken for clean pulses
         return None
-    ladders = [(1.0, 0.0)] if lowest >= 0 and survey.unit < 1e12 and not np.any(some % 1) else []
+    # The gains and offsets to try: whole numbers, and the smallest step between values if all are multiples of it.
+    grids = [(1.0, 0.0)] if lowest >= 0 and survey.unit < 1e12 and not np.any(some % 1) else []
     step = float(np.diff(rises).min())
     if survey.unit < 1e4 * step and np.abs((rises / step + 0.5) % 1 - 0.5).max() < 0.01:
-        ladders += [(step, offset) for offset in (0.0, lowest) if offset <= lowest]
-    if not ladders:
+        grids += [(step, offset) for offset in (0.0, lowest) if offset <= lowest]
+    if not grids:
         return None
     freedom, power = survey.dof @ survey.fine, survey.fine_mean(survey.power)
-    for gain, offset in dict.fromkeys(ladders):
+    for gain, offset in dict.fromkeys(grids):
         mean = gain / survey.unit * (survey.mean - offset / survey.unit)
         lit = (power > 1e-20) & (mean > 0)
         if not lit.any():
             continue
+        # The power over that of counts, and over one level for all. Clipping keeps edges and empty tiles from deciding.
         ratios, plain = (np.clip(power[lit] / variance, 0.02, 3.5) for variance in (mean[lit], middle(power[lit])))
         finest = np.minimum(survey.power[lit, -1] / mean[lit], 6)
         errors = np.sqrt(2 / np.array([freedom, survey.dof[-1]]) / len(ratios))
@@ -211,8 +216,8 @@ def _assumed_law(survey: Survey, kinds: Collection[str]) -> Law | None:
 def _rayleigh_floor(survey: Survey, declared: bool) -> float:
     """The sigma of magnitudes, if the darkest tiles hold no signal, and 0 otherwise.
 
-    Their samples must then have Rayleigh's contrast. Unless it was declared, they must also be likelier under his
-    distribution than under the gamma and the normal one of that contrast.
+    Their samples must then have Rayleigh's contrast, and be likelier under his distribution than under the gamma and
+    the normal one of that contrast. If it was declared, it is enough that the contrast is all in the fine grain.
     """
     rows, contrast = survey.rows, math.sqrt(4 / math.pi - 1)
     floor = np.sort(survey.mean)[len(rows) // 20]
@@ -228,9 +233,12 @@ def _rayleigh_floor(survey: Survey, declared: bool) -> float:
     rayleigh = math.log(math.pi / 2) + logs - math.pi / 4 * np.mean(values**2)
     gamma = shape * math.log(shape) - math.lgamma(shape) + (shape - 1) * logs - shape
     normal = -math.log(2 * math.pi * math.e * values.var()) / 2
-    grainy = 4 * survey.fine_mean(survey.power[dark]).mean() > (contrast * floor) ** 2 and 10 * dark.sum() > len(dark)
-    likeliest = grainy and 2 * values.size * (rayleigh - max(gamma, normal)) > EVIDENCE
-    return float(floor / math.sqrt(math.pi / 2)) if declared or likeliest else 0.0
+    power, bright = survey.fine_mean(survey.power), survey.mean > 1.7 * floor
+    grain = power[dark].mean() / (contrast * floor) ** 2  # 1 for white noise alone
+    rises = not bright.any() or power[bright].mean() > 1.4 * power[dark].mean()  # by Rice's law, 2 to 2.3 times
+    plausible = 10 * dark.sum() > len(dark) and grain > 1 / 4 and rises
+    likeliest = plausible and 2 * values.size * (rayleigh - max(gamma, normal)) > EVIDENCE
+    return float(floor / math.sqrt(math.pi / 2)) if likeliest or (declared and grain > 2 / 3) else 0.0
 
 
 def _cosine_counts(survey: Survey, most: int) -> Shape:

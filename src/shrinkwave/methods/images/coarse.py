@@ -6,7 +6,6 @@ This is the multiscale scheme of Facciolo, Pierazzo and Morel (2017), applied on
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import call
 
 import numpy as np
 
@@ -50,7 +49,7 @@ class CoarseScales:
         correlation, level = _halved_noise(data, axes)
         small = NoisyImage(_halve(data.values, axes) / level, _halve(data.variance, axes), correlation)
         deeper = partial(run_passes, (*self.passes, replace(self, depth=self.depth - 1)), small)
-        pilot, estimate = threads.run(call, [find_pilot, deeper])
+        pilot, estimate = threads.run(lambda job: job(), [find_pilot, deeper])
         detail = smooth((estimate - smooth(estimate, axes, _DETAIL_SMOOTHINGS)) ** 2, axes, _ENERGY_SMOOTHINGS)
         change = (level * estimate - _halve(pilot, axes)) / (1 + detail / (self.detail * small.variance))
         for axis in axes:

@@ -1,6 +1,6 @@
 """How much of a change in the tiles' variance belongs to the noise, and not to bursts, edges or texture.
 
-No one sign settles it, so a small network weighs them. `tuning/unevenness.py` fits it.
+No one statistic settles it, so a small network weighs them. `tuning/unevenness.py` fits it.
 """
 
 from typing import NamedTuple
@@ -24,14 +24,14 @@ class Change(NamedTuple):
     evidence: float
 
 
-def belief(fit: Regression, change: Change) -> float:
+def share_of_noise(fit: Regression, change: Change) -> float:
     """The share of the change to keep. It moves continuously, and is mostly exactly 0 or 1."""
-    odds = predict("unevenness", signs(fit, change))[0]
+    odds = predict("unevenness", features(fit, change))[0]
     needed = EVIDENCE * (2 if change.source == "signal-dependent" else 1)  # a curve has no formula to report
     return float(np.clip(odds / 2 + 1 / 2, 0, 1) * np.clip(2 * change.evidence / needed - 1, 0, 1))
 
 
-def signs(fit: Regression, change: Change) -> Array:
+def features(fit: Regression, change: Change) -> Array:
     """The network's features: the change's size and shape, and what the tiles that it makes loud and quiet are like."""
     survey, logs = fit.survey, fit.centred(change.logs)
     total, brightness = logs**2 @ fit.weights + 1e-12, fit.centred(survey.mean)
@@ -40,14 +40,18 @@ def signs(fit: Regression, change: Change) -> Array:
     roughness = np.abs(np.diff(logs)).sum() / (np.ptp(logs) + 1e-9)
     follows_brightness = (brightness * fit.weights) @ logs / np.sqrt(total * brightness**2 @ fit.weights + 1e-30)
     found: list[ArrayLike] = [
+        # The kind of change, and its size.
         [change.source == source for source in SOURCES],
         np.log([len(logs), change.evidence, total, total / fit.weights.sum(), roughness + 1e-3]),
+        # The data, and the change's shape.
         [survey.tiles.samples.ndim - 2, fit.scatter, change.known.std(), follows_brightness],
         [logs.max(), logs.min(), np.mean(logs > 0)],
+        # Whether every band and every quantile of the tiles follows it, as they do if it is noise.
         [slopes[0], slopes[-1], slopes.max(), slopes.min(), slopes[survey.fine].min(), slopes.std()],
         _rises(logs, fit.rest(change.known)),
         _rises(logs, fit.centred(bands[:, -1])),
     ]
+    # The marks of signal and the spectrum of the loud tiles and of the quiet ones, with and without their weights.
     traits, colours = _traits(fit, fit.rest(change.known + logs)), []
     for group in (np.maximum(logs, 0) ** 2 + 1e-9, np.maximum(-logs, 0) + 1e-9):
         trusted = group * fit.weights
@@ -57,8 +61,7 @@ def signs(fit: Regression, change: Change) -> Array:
             colours.append(colour)
             found += [traits @ weights, [colour[0], colour[-1], np.log(colour.std() + 0.03), np.log(weights @ weights)]]
     found.append(np.log(np.std(np.subtract(colours[:2], colours[2:]), 1) + 0.03))
-    features: Array = np.arcsinh(np.hstack(found))
-    return features
+    return np.asarray(np.arcsinh(np.hstack(found)))
 
 
 def _rises(logs: Array, observed: Array) -> Array:
