@@ -151,6 +151,15 @@ class Speckle(TabulatedLaw):
         noisy: Array = clean * np.interp(first, normal, gammaincinv(looks, ndtr(normal)) / looks)
         return noisy
 
+    def restore(self, estimate: Array, stack: Array) -> Array:
+        """The bias that is undone grows fast with the contrast, so the data's mean ratio to the result corrects it."""
+        restored, space = super().restore(estimate, stack), tuple(range(2, stack.ndim))
+        known = ~np.isnan(stack) & (restored > 2 * self.floor)
+        ratios = np.divide(stack, restored, out=np.zeros_like(restored), where=known)
+        factor = (ratios.sum(space, keepdims=True) + 1) / (known.sum(space, keepdims=True) + 1)
+        restored *= factor.astype(restored.dtype)
+        return restored
+
     def describe(self) -> str:
         return f"It is {self.contrast:.1%} of the signal."
 

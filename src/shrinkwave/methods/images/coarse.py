@@ -49,7 +49,8 @@ class CoarseScales:
         correlation, level = _halved_noise(data, axes)
         small = NoisyImage(_halve(data.values, axes) / level, _halve(data.variance, axes), correlation)
         deeper = partial(run_passes, (*self.passes, replace(self, depth=self.depth - 1)), small)
-        pilot, estimate = threads.run(lambda job: job(), [find_pilot, deeper])
+        jobs: list[Callable[[], Array]] = [find_pilot, deeper]
+        pilot, estimate = threads.run(lambda job: job(), jobs)
         detail = smooth((estimate - smooth(estimate, axes, _DETAIL_SMOOTHINGS)) ** 2, axes, _ENERGY_SMOOTHINGS)
         change = (level * estimate - _halve(pilot, axes)) / (1 + detail / (self.detail * small.variance))
         for axis in axes:
