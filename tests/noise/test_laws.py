@@ -25,7 +25,8 @@ def test_the_noise_becomes_one_and_its_mean_leads_back(name, rng):
     noisy = add(clean, rng)
     stable = law.stabilise(noisy)
     assert stable.std(2) == pytest.approx(1, abs=0.16)
-    assert law.restore(stable.mean(2, keepdims=True), noisy) == pytest.approx(clean[..., :1], rel=0.03)
+    means = stable.mean(2, keepdims=True).repeat(100_000, 2)
+    assert law.restore(means, noisy)[..., 0] == pytest.approx(clean[..., 0], rel=0.03)
 
 
 @given(st.sampled_from(list(LAWS)), st.lists(st.floats(-1e9, 1e9), min_size=2))

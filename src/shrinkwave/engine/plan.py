@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.engine.layout import MOST_CHANNELS, Layout, find_layout
 from shrinkwave.engine.noise import noise_for
@@ -114,7 +115,8 @@ def choose_axes(samples: Array, request: Request) -> Layout:
         return stated
     from shrinkwave.engine.axes import choose_layout
 
-    chosen = choose_layout(samples, stated, unordered)
+    with threads.serial_blas():
+        chosen = choose_layout(samples, stated, unordered)
     return _suited(request.noise, chosen, stated) if isinstance(request.noise, NoiseModel) else chosen
 
 
@@ -144,4 +146,5 @@ def _method_for(stack: Array, method: Method, noise: NoiseModel) -> Method:
         return method
     from shrinkwave.engine.axes import axis_risks
 
-    return Joint(method) if stack.ndim > 3 or axis_risks(stack, 1, [2]).related else method
+    with threads.serial_blas():
+        return Joint(method) if stack.ndim > 3 or axis_risks(stack, 1, [2]).related else method

@@ -67,8 +67,7 @@ def _unexplained(rows: Array) -> tuple[Array, Array, Array]:
     centred = centred / peaks - (centred / peaks).mean(axis=1, keepdims=True)
     deviations = np.maximum(centred.std(axis=1, keepdims=True), 1e-30)
     centred /= deviations
-    with threads.serial_blas():
-        precision = np.linalg.inv(centred @ centred.conj().T / rows.shape[1] + 1e-12 * np.eye(len(rows)))
-        weights = precision / precision.diagonal().real[:, None]
-        freedom = np.sqrt(rows.shape[1] / (rows.shape[1] - len(rows)))
-        return freedom * weights @ centred, weights, (peaks * deviations)[:, 0]
+    precision = np.linalg.inv(centred @ centred.conj().T / rows.shape[1] + 1e-12 * np.eye(len(rows)))
+    weights = precision / precision.diagonal().real[:, None]
+    freedom = np.sqrt(rows.shape[1] / (rows.shape[1] - len(rows)))
+    return freedom * weights @ centred, weights, (peaks * deviations)[:, 0]

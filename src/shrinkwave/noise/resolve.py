@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.noise.bars import RelativeBars, from_bars, from_relative_bars
 from shrinkwave.noise.estimate import KINDS, REAL_KINDS, estimate_noise, measure_spectra
@@ -28,11 +29,16 @@ def find_noise(stack: Array, noise: Noise, textbook: bool = False, gaps: bool = 
     if kinds == ("white",):
         from shrinkwave.noise.median import median_level
 
-        sigma = median_level(stack) if textbook and not gaps else measure_spectra(stack, True, gaps).sigma
+        if textbook and not gaps:
+            sigma = median_level(stack)
+        else:
+            with threads.serial_blas():
+                sigma = measure_spectra(stack, True, gaps).sigma
         return NoiseModel(sigma.item() if sigma.size == 1 else sigma)
     if kinds is not None:
         _check_kinds(kinds, stack)
-    return estimate_noise(stack, kinds, gaps)
+    with threads.serial_blas():  # its threads would also go on spinning, and slow the method down
+        return estimate_noise(stack, kinds, gaps)
 
 
 def _check_kinds(kinds: tuple[str, ...], stack: Array) -> None:

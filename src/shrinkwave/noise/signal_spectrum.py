@@ -66,16 +66,16 @@ def _read(rows: Array) -> tuple[Array, ...]:
         odds = np.average(outputs[..., -2:], 1, powers[..., [-3, -3]])
         return np.hstack([(np.log(powers.mean(1)) + top[:, 0])[:, :-2], odds])
 
-    with threads.serial_blas():
-        spans = threads.spans(len(rows), 1 if rows.shape[1] > LONGEST else _MOST_SAMPLES // rows.shape[1])
-        found = np.concatenate(threads.run(read, spans))
+    spans = threads.spans(len(rows), 1 if rows.shape[1] > LONGEST else _MOST_SAMPLES // rows.shape[1])
+    found = np.concatenate(threads.run(read, spans))
     spectra = found[:, :-3].reshape(len(rows), 3, -1).swapaxes(0, 1)
-    return *spectra, found[:, -3:-2], found[:, -2:-1], found[:, -1:]
+    level, whiteness, harm = found[:, -3:].T[..., None]
+    return *spectra, level, whiteness, harm
 
 
 def _outputs(rows: Array) -> Array:
     """The network's reading of real rows. A clean one gets powers that round to 0, and is white without doubt."""
-    outputs = np.full((len(rows), 3 * len(SHARES) + 3), -1e4)
+    outputs = np.full((len(rows), 3 * len(SHARES) + 3), -1e4)  # three spectra, the level, and the two odds
     outputs[:, -2] *= -1
     noisy = _noisy(rows)
     counts = noisy.sum(1)

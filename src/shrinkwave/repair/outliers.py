@@ -91,6 +91,8 @@ def _judge(
     rises = values[at[chosen], None] - values[around(chosen, beside)]
     sign = np.sign(rises.sum(axis=1, keepdims=True))
     stands = ((sign * rises > _CLEAR * least * sigma[chosen, None]).sum(axis=1) >= len(beside) - 1).nonzero()[0]
+    if not len(stands):
+        return at[:0]
     chosen, sign = chosen[stands], sign[stands]
     value, sigma = sign[:, 0] * values[at[chosen]], sigma[chosen]
     # The second highest and lowest bound the ring, so that one more outlier in it hides nothing.
