@@ -3,13 +3,10 @@
 This is the multiscale scheme of Facciolo, Pierazzo and Morel (2017), applied only where the image is smooth.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from shrinkwave._native import threads
 from shrinkwave._types import Array
 from shrinkwave.methods.images.noisy import NoisyImage, Pass, run_passes, smooth
 
@@ -39,18 +36,12 @@ class CoarseScales:
 
     def refine(self, data: NoisyImage, pilot: Array) -> Array:
         """See `Pass.refine`."""
-        return self.after(lambda: pilot, data)
-
-    def after(self, find_pilot: Callable[[], Array], data: NoisyImage) -> Array:
-        """Correct a pilot that is found while the copies are denoised, which alone would not keep two threads busy."""
         axes = [axis for axis in range(-len(data.space), 0) if data.space[axis] >= _SHORTEST]
         if not axes or not self.depth:
-            return find_pilot()
+            return pilot
         correlation, level = _halved_noise(data, axes)
         small = NoisyImage(_halve(data.values, axes) / level, _halve(data.variance, axes), correlation)
-        deeper = partial(run_passes, (*self.passes, replace(self, depth=self.depth - 1)), small)
-        jobs: list[Callable[[], Array]] = [find_pilot, deeper]
-        pilot, estimate = threads.run(lambda job: job(), jobs)
+        estimate = run_passes((*self.passes, replace(self, depth=self.depth - 1)), small)
         detail = smooth((estimate - smooth(estimate, axes, _DETAIL_SMOOTHINGS)) ** 2, axes, _ENERGY_SMOOTHINGS)
         change = (level * estimate - _halve(pilot, axes)) / (1 + detail / (self.detail * small.variance))
         for axis in axes:
@@ -59,14 +50,6 @@ class CoarseScales:
         # A change far above a sample's own noise has leaked in from a much noisier or brighter neighbour.
         corrected: Array = pilot + change / (1 + change**2 / (_LEAK**2 * data.variance))
         return corrected
-
-
-def run_recipe(recipe: Sequence[Pass], image: NoisyImage) -> Array:
-    """The same as `run_passes`, sooner if the last pass is of coarse scales."""
-    *first, last = recipe
-    if isinstance(last, CoarseScales):
-        return last.after(partial(run_passes, first, image), image)
-    return run_passes(recipe, image)
 
 
 def _halved_noise(image: NoisyImage, axes: list[int]) -> tuple[Array | None, Array]:

@@ -9,7 +9,6 @@ from shrinkwave._native import threads
 from shrinkwave._types import Array, Shape
 from shrinkwave.methods.base import Outcome
 from shrinkwave.methods.images.channels import PrincipalComponents
-from shrinkwave.methods.images.coarse import run_recipe
 from shrinkwave.methods.images.noisy import NoisyImage, Pass, run_passes
 from shrinkwave.methods.images.recipes import FAST
 from shrinkwave.methods.refit import refit_peaks
@@ -43,7 +42,7 @@ class ImageMethod:
             local = NoiseField(_reorder(local.level, order), correlation)
             components = PrincipalComponents(_reorder(stack[tile.window][0], order), local)
             image = _evened(components.image, FAST[kind])
-            estimate = _refit(image, run_recipe(self.recipes[kind], image))
+            estimate = _refit(image, run_passes(self.recipes[kind], image))
             return _reorder(_plausible(components.removed(estimate), local.level), np.argsort(order))
 
         with threads.serial_blas():
