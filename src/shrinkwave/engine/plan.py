@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,7 @@ from shrinkwave.repair.hum import remove_hum
 from shrinkwave.repair.positions import Positions
 
 
-@dataclass(frozen=True)
-class Repairs:
+class Repairs(NamedTuple):
     """What is done about the faults of the data that are not noise.
 
     Attributes
@@ -81,7 +80,7 @@ def make_plan(samples: Array, request: Request, whole: Plan | None = None) -> tu
         gaps=gaps,
         fill=request.missing == "fill",
         outliers="remove" if request.outliers == "remove" else "keep" if automatic else "shrink",
-        keep_flat=automatic or any(isinstance(each, FlatRegions) for each in noise.components),
+        keep_flat=automatic or FlatRegions in map(type, noise.components),
         hum=request.hum,
     )
     guessed = automatic and request.axes is None and sum(length > 1 for length in samples.shape) > 1

@@ -10,7 +10,7 @@ from shrinkwave.engine.plan import Plan, make_plan, without_hum
 from shrinkwave.engine.request import Request
 from shrinkwave.methods.base import Outcome, SureCaveat, join_outcomes
 from shrinkwave.noise import NoiseField
-from shrinkwave.repair.clipping import flat_regions, unclip
+from shrinkwave.repair.clipping import NO_LIMITS, flat_regions, unclip
 from shrinkwave.repair.gaps import interpolate_at, interpolate_stack
 from shrinkwave.repair.outliers import find_outliers
 from shrinkwave.repair.rounding import unround
@@ -64,13 +64,13 @@ def _shrink(plan: Plan, stack: Array, field: NoiseField, outliers: Array, explai
 def _restore(plan: Plan, outcome: Outcome, stack: Array, field: NoiseField, outliers: Array) -> Outcome:
     """Bring an estimate back to the data's units and range, with its flat regions, spikes and blanks."""
     model, repairs, estimate = plan.noise, plan.repairs, outcome.estimate
-    additive, step = model.is_additive, model.step
+    additive, step, limits = model.is_additive, model.step, model.limits
     if not additive:
         estimate = model.restore(estimate, stack)
         np.copyto(estimate, stack, where=~varying_channels(stack))
     if step:
         unround(estimate, stack, step)
-    clipped = unclip(estimate, stack, field.level if additive else None, model.limits)
+    clipped = limits != NO_LIMITS and unclip(estimate, stack, field.level if additive else None, limits)
     flat = flat_regions(stack) if repairs.keep_flat and not step else None
     if flat is not None:
         if model.counts is not None:

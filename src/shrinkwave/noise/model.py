@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,8 @@ from shrinkwave.noise.profile import Profile
 from shrinkwave.noise.recorder import Clipping, Rounding
 from shrinkwave.noise.recording import measure_recording
 from shrinkwave.repair.clipping import NO_LIMITS
+
+Kind = TypeVar("Kind", bound=Component)
 
 _MOST_LISTED = 3  # items that a description takes one by one
 
@@ -74,7 +76,7 @@ class NoiseModel:
             None if tuple(limits) == NO_LIMITS else Clipping(*limits),
         )
         by_role = {each.role: each for each in (*components, *named) if each is not None}
-        ordered = tuple(by_role[role] for role in sorted(by_role, key=ROLES.index))
+        ordered = tuple(map(by_role.get, sorted(by_role, key=ROLES.index)))
         vars(self).update(sigma=sigma, components=ordered, parts=tuple(parts), strength=strength, doubt=doubt)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -122,42 +124,44 @@ class NoiseModel:
     @property
     def correlation(self) -> Array | None:
         """The autocorrelation over the space axes, with odd lengths and 1 at the centre. None for white noise."""
-        return next((each.values for each in self.components if isinstance(each, Correlation)), None)
+        return found.values if (found := self._component(Correlation)) else None
 
     @property
     def neighbour_correlations(self) -> tuple[float, ...]:
         """The correlation between adjacent samples along each space axis. It is empty for white noise."""
-        return next((each.neighbours for each in self.components if isinstance(each, Correlation)), ())
+        return found.neighbours if (found := self._component(Correlation)) else ()
 
     @property
     def counts(self) -> Counts | None:
         """The gain, offset and read noise, if the variance follows the signal as that of counts does."""
-        return next((each for each in self.components if isinstance(each, Counts)), None)
+        return self._component(Counts)
 
     @property
     def profile(self) -> Array | None:
         """A factor on the level that depends on the place, on a grid that spans `space` evenly, or None."""
-        return next((each.grid for each in self.components if isinstance(each, Profile)), None)
+        return found.grid if (found := self._component(Profile)) else None
 
     @property
     def space(self) -> Shape:
         """The lengths of the space axes of the data to which `profile` belongs."""
-        return next((each.space for each in self.components if isinstance(each, Profile)), ())
+        return found.space if (found := self._component(Profile)) else ()
 
     @property
     def step(self) -> float:
         """The step to which the data was coarsely rounded, or 0."""
-        return next((each.step for each in self.components if isinstance(each, Rounding)), 0.0)
+        return found.step if (found := self._component(Rounding)) else 0.0
 
     @property
     def limits(self) -> tuple[float, float]:
         """The values at which the data was clipped, or infinity."""
-        return next(((each.low, each.high) for each in self.components if isinstance(each, Clipping)), NO_LIMITS)
+        return (found.low, found.high) if (found := self._component(Clipping)) else NO_LIMITS
 
     @property
     def is_additive(self) -> bool:
         """Whether the noise is Gaussian on independent channels as it is, so that `stabilise` has nothing to do."""
-        return not any(each.transforms for each in self.components) and all(part.is_additive for part in self.parts)
+        if self.parts:
+            return all(part.is_additive for part in self.parts)
+        return not (self.components and any(each.transforms for each in self.components))
 
     def stabilise(self, stack: Array) -> Array:
         """The stack in units in which its noise is what `field` describes. NaN stays NaN."""
@@ -242,6 +246,12 @@ class NoiseModel:
         uneven = any(each.role in ("law", "profile") for each in self.components) and np.any(self.sigma)
         headline = _headline(self.kinds, self.sigma) + (" on average." if uneven else ".")
         return " ".join([headline, *(each.describe() for each in reversed(self.components))])
+
+    def _component(self, kind: type[Kind]) -> Kind | None:
+        for each in self.components:
+            if isinstance(each, kind):
+                return each
+        return None
 
     def _items(self, *stacks: Array) -> Iterator[tuple[Any, ...]]:
         return zip(self.parts, *(stack[:, None] for stack in stacks), strict=True)

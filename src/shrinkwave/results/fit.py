@@ -231,7 +231,7 @@ class Fit(Display):
         """The estimate as a stack, with its blanks filled in."""
         if self.plan.repairs.fill or not self.plan.repairs.gaps:
             return self.outcome.estimate
-        return run(replace(self.plan, repairs=replace(self.plan.repairs, fill=True)), self._stack()).estimate
+        return run(replace(self.plan, repairs=self.plan.repairs._replace(fill=True)), self._stack()).estimate
 
     @cached_property
     def _errors(self) -> Any:

@@ -27,33 +27,35 @@ class Bayes(Selector):
     usual_rule = "soft"
 
     def select(self, bands: NoisyBands, rule: Rule) -> Choice:
-        first, *rest = bands.sweep(lambda start, stop: _energies(bands.values, bands.bounds, bands.sigma, start, stop))
-        energy, sizes = sum(rest, first), bands.sizes
+        def energies(start: int, stop: int) -> Array:
+            found = np.empty(bands.sigma.shape)  # a kernel that returns an array takes longer to call
+            _energies(bands.values, bands.bounds, bands.sigma, start, stop, found)
+            return found
+
+        first, *rest = bands.sweep(energies)
+        energy, sizes, thresholds = sum(rest, first), bands.sizes, np.empty(bands.sigma.shape)
         if not self.per_band:
             energy = sizes * (energy.sum(axis=0) / sizes.sum())
-        return Choice(_thresholds(energy, sizes, bands.parts, bands.sigma))
+        _thresholds(energy, sizes, bands.parts, bands.sigma, thresholds)
+        return Choice(thresholds)
 
     def __str__(self) -> str:
         return "BayesShrink threshold"
 
 
 @kernel
-def _thresholds(energy: Array, sizes: Array, parts: int, sigma: Array) -> Array:
-    thresholds = np.empty(sigma.shape)
+def _thresholds(energy: Array, sizes: Array, parts: int, sigma: Array, thresholds: Array) -> None:
     for band, item in np.ndindex(sigma.shape):
         signal = max(energy[band, item] / (parts * sizes[band, 0]) - 1.0, _LEAST_SIGNAL)
         thresholds[band, item] = sigma[band, item] / np.sqrt(signal)
-    return thresholds
 
 
 @kernel
-def _energies(values: Array, bounds: Array, sigma: Array, start: int, stop: int) -> Array:
+def _energies(values: Array, bounds: Array, sigma: Array, start: int, stop: int, energies: Array) -> None:
     """Each segment's sum of squares between `start` and `stop`, in units of its noise."""
-    energies = np.empty(sigma.shape)
     for segment in range(sigma.size):
         part = values[max(start, bounds[segment]) : min(stop, bounds[segment + 1])]
         scale, total = 1.0 / sigma.flat[segment], 0.0
         for i in range(part.size):
             total += min(modulus(part[i]) * scale, _LARGEST) ** 2
         energies.flat[segment] = total
-    return energies
