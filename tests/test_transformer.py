@@ -24,7 +24,7 @@ def test_rows_keep_their_own_level_and_do_not_depend_on_each_other(clean, rng):
 
 
 def test_fit_learns_the_kind_of_noise(clean, rng):
-    rows = clean + lfilter([0.1], [1, -0.7], rng.normal(size=(30, 1024)))
+    rows = clean + lfilter([0.1], [1, -0.7], rng.normal(size=(30, len(clean))))
     assert sw.Denoiser().fit(rows).noise_ == ("correlated",)
 
 
@@ -40,7 +40,7 @@ def test_it_helps_a_classifier_in_a_pipeline(rng):
 
 
 def test_labels_and_blank_rows_stay(noisy):
-    frame = pd.DataFrame([noisy, np.nan * noisy], ["a", "b"], [f"{400 + at} nm" for at in range(1024)])
+    frame = pd.DataFrame([noisy, np.nan * noisy], ["a", "b"], [f"{400 + at} nm" for at in range(len(noisy))])
     result = sw.Denoiser("fast").set_output(transform="pandas").fit_transform(frame)
     assert result.columns.equals(frame.columns)
-    assert result.count(axis=1).to_dict() == {"a": 1024, "b": 0}
+    assert result.count(axis=1).to_dict() == {"a": len(noisy), "b": 0}

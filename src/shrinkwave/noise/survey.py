@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, reduce
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from shrinkwave._types import Array, Shape
 
@@ -45,13 +44,11 @@ class Tiles:
 def sample_tiles(planes: Array) -> Tiles:
     """Tiles of known samples from (planes, *space). If blanks spoil most tiles, the known samples are closed up."""
     space = planes.shape[1:]
-    axes = [axis for axis in np.argsort(space, kind="stable")[::-1][:2] if space[axis] >= _SIDES[2]]
-    tile = tuple(_SIDES[len(axes)] if axis in axes else 1 for axis in range(len(space)))
-    if axes and all(np.less_equal(tile, space)):
-        starts = _starts(space, tile, max(_MOST_TILES // len(planes), 1))
-        samples = sliding_window_view(planes, (1, *tile))[:, *starts.T].reshape(-1, *[max(tile)] * len(axes))
-        place = np.tile((starts + np.divide(tile, 2)) / space, (len(planes), 1))
-        tiles = Tiles(samples, np.arange(len(planes)).repeat(len(starts)), place)
+    axes = _tile_axes(space)
+    if grid := _grid(space, len(planes)):
+        offsets, place = grid
+        samples = planes.reshape(len(planes), -1)[:, offsets].reshape(-1, *offsets.shape[1:])
+        tiles = Tiles(samples, np.arange(len(planes)).repeat(len(offsets)), place)
         if not (blank := np.isnan(tiles.rows)).any():
             return tiles
         if len(whole := tiles[~np.any(blank, axis=1)]) > len(tiles) * (1 - blank.mean()) / 2:
@@ -66,6 +63,24 @@ def sample_tiles(planes: Array) -> Tiles:
     # In a picture, a run that passes on to the next line, or is strung far along one, has no one brightness.
     spread = np.ptp(position, axis=2)
     return tiles if len(axes) < 2 else tiles[~spread[:-1].any(0) & (spread[-1] < 4 * side)]
+
+
+def _tile_axes(space: Shape) -> list[int]:
+    """The one or two longest axes."""
+    return [axis for axis in sorted(range(len(space)), key=space.__getitem__)[-2:] if space[axis] >= _SIDES[2]]
+
+
+@lru_cache(8)
+def _grid(space: Shape, planes: int) -> tuple[Array, Array] | None:
+    """The flat offsets (tiles, *tile) in a plane, and the places of all the planes' tiles. None if no tile fits."""
+    axes = _tile_axes(space)
+    tile = tuple(_SIDES[len(axes)] if axis in axes else 1 for axis in range(len(space)))
+    if not axes or any(np.greater(tile, space)):
+        return None
+    starts = _starts(space, tile, max(_MOST_TILES // planes, 1))
+    within = np.ravel_multi_index(tuple(np.indices(tile)), space).squeeze()
+    offsets = np.add.outer(np.ravel_multi_index(tuple(starts.T), space), within)
+    return offsets, np.tile((starts + np.divide(tile, 2)) / space, (planes, 1))
 
 
 @lru_cache(64)

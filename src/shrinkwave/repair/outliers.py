@@ -61,14 +61,15 @@ def _spikes(stack: Array, level: Array) -> Array:
             values, at, [places[axis] for axis in axes], np.take(stack.shape, axes), strides, sigmas[places], least
         )
 
-    return np.unique(np.concatenate(threads.run(search, threads.spans(stack.size, _SPAN))))
+    found = np.concatenate(threads.run(search, threads.spans(stack.size, _SPAN)))
+    return np.unique(found) if len(found) else found
 
 
 def _suspects(values: Array, span: tuple[int, int], step: int, least: float) -> Array:
     """A quick sieve for the samples that differ by more than `least` from one that is `step` away."""
     start, stop = max(span[0] - step, 0), min(span[1], len(values) - step)
     jumps = np.flatnonzero(np.abs(values[start + step : stop + step] - values[start:stop]) > least) + start
-    at = np.union1d(jumps, jumps + step) if len(jumps) else jumps
+    at = np.concatenate([jumps, jumps + step])
     return at[(at >= span[0]) & (at < span[1])]
 
 

@@ -39,7 +39,7 @@ class Fourier:
         return f"Fourier {self.window}"
 
     def fits(self, length: int) -> bool:
-        return self.window <= max(64, 4 * length)
+        return self.window <= max(64, 3 * length)
 
     def shrink(self, data: Block, shrinker: Shrinker, pilot: Array) -> Array:
         """See `Frame.shrink`."""
