@@ -37,11 +37,12 @@ def save(figure, name):
 
 def before_and_after(names):
     figure, (trace, *panels) = plt.subplots(1, 3, figsize=(10, 2.8), width_ratios=(2, 1, 1))
-    part = slice(700, 1100)
+    part = slice(700, 1015)
     trace.plot(names["potential"][part], color="silver", label="recorded")
     trace.plot(names["cell"].estimate[part], label="denoised")
-    trace.set(title="a cell's membrane potential", xticks=[], yticks=[])
-    trace.legend()
+    trace.set(title="a cell's membrane potential as a stimulus starts", xticks=[], yticks=[])
+    trace.set_ylim(top=names["potential"][part].min() + 0.06)
+    trace.legend(loc="upper left")
     for panel, title, name in zip(panels, ("with noise added", "denoised"), ("photograph", "restored"), strict=True):
         panel.imshow(names[name].clip(0, 1))
         panel.set_title(title)

@@ -3,6 +3,7 @@ import pytest
 import pywt
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.cbook import get_sample_data
 from scipy.signal import butter, lfilter
 
 from shrinkwave.noise.network import WEIGHTS
@@ -206,3 +207,9 @@ def test_a_spectrum_fades_into_white_without_a_jump():
 
 def test_the_weights_are_small():
     assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 1_000_000
+
+
+def test_the_equal_neighbours_of_a_rounded_recording_do_not_hide_its_noise():
+    potential = np.fromfile(get_sample_data("membrane.dat", asfileobj=False), np.float32)
+    baseline = potential[:900].std()
+    assert signal_spectrum(potential[None], pooled=True).sigma == pytest.approx(baseline, rel=0.3)

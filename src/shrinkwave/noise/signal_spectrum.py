@@ -12,6 +12,7 @@ LONGEST = 1 << 14  # the most samples that the network is shown at once
 DEEPEST = 1e-4  # no band is given less than this share of the mean power
 _MOST_SAMPLES = 3 * LONGEST  # that are read of one record: its level to about 0.4%
 _HARM_ODDS = (-3.5, -1.7)  # log odds: a guess goes from bold to wary as its chance of harm rises from 3% to 15%
+_FEW_TIES = 0.02  # this share of equal neighbours is under the lowest quantile that the network sees
 _FLAT_RUN = 12  # this many equal samples in a row hold no noise
 
 
@@ -81,11 +82,30 @@ def _outputs(rows: Array) -> Array:
     counts = noisy.sum(1)
     for count in set(counts.tolist()) - {0, 1, 2}:
         chosen = counts == count
-        table, floor, bands = features(rows[noisy & chosen[:, None]].reshape(-1, count))
+        samples, added = _dithered(rows[noisy & chosen[:, None]].reshape(-1, count))
+        table, floor, bands = features(samples)
         found = predict("signals", table[:, None])[:, 0]  # row by row, so that no row's rounding depends on others
         found = found + np.concatenate([bands, bands, floor, np.zeros((len(floor), 2))], 1)
-        outputs[chosen] = np.concatenate([bands, found], 1)
+        found = np.concatenate([bands, found], 1)
+        if added is not None:
+            found[:, :-2] += np.log1p(-np.exp(np.minimum(added - found[:, :-2], -np.log(2))))
+        outputs[chosen] = found
     return outputs
+
+
+def _dithered(rows: Array) -> tuple[Array, Array | None]:
+    """Rounded rows spread evenly over their step, and the log power that this adds. The same from either end.
+
+    Equal neighbours would otherwise look like the flat stretches of a clean signal.
+    """
+    changes = np.abs(rows[:, 1:] - rows[:, :-1])
+    tied = np.count_nonzero(changes, axis=1) < (1 - _FEW_TIES) * changes.shape[1]
+    if not tied.any():
+        return rows, None
+    steps = changes.min(axis=1, where=changes > 0, initial=np.ptp(rows))[:, None]
+    index = np.arange(rows.shape[1])
+    dither = np.random.default_rng(0).uniform(-0.5, 0.5, len(index))[np.minimum(index, index[::-1])]
+    return rows + tied[:, None] * steps * dither, np.where(tied[:, None], 2 * np.log(steps) - np.log(12), -np.inf)
 
 
 def _views(rows: Array) -> Array:
