@@ -37,12 +37,10 @@ def save(figure, name):
 
 def before_and_after(names):
     figure, (trace, *panels) = plt.subplots(1, 3, figsize=(10, 2.8), width_ratios=(2, 1, 1))
-    part = slice(700, 1015)
-    trace.plot(names["potential"][part], color="silver", label="recorded")
-    trace.plot(names["cell"].estimate[part], label="denoised")
-    trace.set(title="a cell's membrane potential as a stimulus starts", xticks=[], yticks=[])
-    trace.set_ylim(top=names["potential"][part].min() + 0.06)
-    trace.legend(loc="upper left")
+    trace.plot(names["leads"][0], color="silver", label="with hum and noise added")
+    trace.plot(names["hearts"][0], label="denoised")
+    trace.set(xticks=[], yticks=[], ylim=(None, 1.9))
+    trace.legend(loc="upper left", ncols=2)
     for panel, title, name in zip(panels, ("with noise added", "denoised"), ("photograph", "restored"), strict=True):
         panel.imshow(names[name].clip(0, 1))
         panel.set_title(title)
