@@ -15,6 +15,7 @@ _GROUP = 32  # channels that predict each other
 _SAMPLES = (8, 1 << 15)  # the fewest for each channel of a group, and the most in all
 _RELATED = 0.8  # the share of its variance under which a typical channel is left, if the others predict it
 _SHARED = 0.6  # a channel whose noise falls under this share is a combination of others, noise and all
+_CHECKED = 256  # channels of very many that are searched first for combinations of others
 _MANY_DERIVED = 1 / 3
 
 
@@ -36,11 +37,17 @@ def related_noise(stack: Array, measure: Callable[[Array, bool], Spectra]) -> tu
     if rows.shape[1] < _SAMPLES[0] * min(len(rows), _GROUP):
         return None, measure(stack, False)
     residuals, weights, units = zip(*(_unexplained(rows[group]) for group in groups), strict=True)
-    found, alone = measure(np.vstack(residuals)[None], False), measure(stack, True).sigma[0]
+    found = measure(np.vstack(residuals)[None], False)
     # A residual also holds some of the noise of the channels that predict it: r² = Σ w²σ². With r in place of σ
     # that sum gives `mixed`, which is too large by about the same factor as r², and so σ² = r⁴ / mixed.
     mixed = np.concatenate([np.abs(w) ** 2 @ found.sigma[0, at] ** 2 for w, at in zip(weights, groups, strict=True)])
     sigma = found.sigma[0] ** 2 / np.sqrt(np.maximum(mixed, 1e-300)) * np.concatenate(units)
+    some = np.s_[:: 1 + len(sigma) // _CHECKED]
+    alone = measure(stack[:, some], True).sigma[0]
+    if len(alone) < len(sigma):
+        if (sigma[some] >= _SHARED * alone).all():
+            return None, replace(found, sigma=sigma[None])
+        alone = measure(stack, True).sigma[0]
     ratios = np.divide(sigma, alone, out=np.ones(len(sigma)), where=alone > 0)
     typical = float(np.quantile(ratios, 0.75))
     derived = ratios < _SHARED * typical

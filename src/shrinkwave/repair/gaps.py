@@ -26,11 +26,15 @@ def interpolate_at(stack: Array, holes: Array) -> Array:
     """A stack with the samples at these flat indices interpolated. NaN stays."""
     if not len(holes):
         return stack
-    planes, size = stack.reshape(-1, *stack.shape[2:]).copy(), stack[0, 0].size
-    planes.flat[holes] = np.nan
+    size = stack[0, 0].size
     touched, among = np.unique(holes // size, return_inverse=True)
-    planes.flat[holes] = _fill(planes[touched]).flat[among * size + holes % size]
-    return planes.reshape(stack.shape)
+    planes, within = stack.reshape(-1, *stack.shape[2:])[touched], among * size + holes % size
+    planes.flat[within] = np.nan
+    values = _fill(planes).flat[within]
+    del planes  # it may be as large as the copy
+    mended = stack.copy()
+    mended.flat[holes] = values
+    return mended
 
 
 def whittaker(rows: Array, known: Array, level: Array) -> Array:
