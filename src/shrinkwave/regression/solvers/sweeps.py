@@ -3,33 +3,43 @@
 `residual` ends with a shift: the true residual is the rest plus that multiple of the rows' root weights.
 """
 
+from typing import Any
+
 from shrinkwave._native.compile import inlined, kernel, unsigned
+from shrinkwave._native.vectors import pointer
 from shrinkwave._types import Array
 from shrinkwave.regression.designs.base import Packed
 from shrinkwave.regression.penalties.calculus import Compiled, change, group_step, step
 
 
 @inlined
-def _product(values: Array, rows: Array, start: int, stop: int, vector: Array) -> float:
-    total = 0.0
-    if stop - start == unsigned(vector.size - 1):
-        for i in range(stop - start):
-            total += values[start + i] * vector[i]
+def _pointers(packed: Packed, residual: Array) -> Any:
+    """The values, their rows, the residual and its length. Numba would count references to arrays at every call."""
+    return pointer(packed.values), pointer(packed.rows), pointer(residual), unsigned(residual.size - 1)
+
+
+@inlined
+def _product(pointers: Any, start: int, stop: int) -> float:
+    (values, rows, residual, length), total = pointers, 0.0
+    if stop - start == length:
+        for i in range(length):
+            total += values[start + i] * residual[i]
     else:
         while start < stop:
-            total += values[start] * vector[rows[start]]
+            total += values[start] * residual[rows[start]]
             start += unsigned(1)
     return total
 
 
 @inlined
-def _subtract(values: Array, rows: Array, start: int, stop: int, times: float, vector: Array) -> None:
-    if stop - start == unsigned(vector.size - 1):
-        for i in range(stop - start):
-            vector[i] -= times * values[start + i]
+def _subtract(pointers: Any, start: int, stop: int, times: float) -> None:
+    values, rows, residual, length = pointers
+    if stop - start == length:
+        for i in range(length):
+            residual[i] -= times * values[start + i]
     else:
         for i in range(start, stop):
-            vector[rows[i]] -= times * values[i]
+            residual[rows[i]] -= times * values[i]
 
 
 @kernel
@@ -49,9 +59,10 @@ def column_sweep(
     packed: Packed, terms: Array, strength: float, rule: Compiled, overshoot: float, coefs: Array, residual: Array
 ) -> float:
     """Step each coefficient once, and return the largest change of a gradient."""
-    (values, rows, starts, offsets), shift, largest = packed, residual[-1], 0.0
+    pointers, starts, offsets = _pointers(packed, residual), packed.starts, packed.offsets
+    shift, largest = residual[-1], 0.0
     for j in range(coefs.size):
-        term, gradient = terms[j], offsets[j] * shift + _product(values, rows, starts[j], starts[j + 1], residual)
+        term, gradient = terms[j], offsets[j] * shift + _product(pointers, starts[j], starts[j + 1])
         new = step(coefs[j], gradient, term, strength, rule)
         move = new - coefs[j]
         if move == 0.0:
@@ -63,7 +74,7 @@ def column_sweep(
             if change(coefs[j], beyond, term, strength, rule) < fall:
                 new, move = beyond, leap
         coefs[j] = new
-        _subtract(values, rows, starts[j], starts[j + 1], move, residual)
+        _subtract(pointers, starts[j], starts[j + 1], move)
         shift += move * offsets[j]
     residual[-1] = shift
     return largest
@@ -87,12 +98,13 @@ def group_sweep(
 
     The basis is applied on the way, since it would fill in a sparse group's zeros.
     """
-    (values, rows, starts, offsets), (entries, places, firsts), largest = packed, basis, 0.0
+    pointers, starts, offsets = _pointers(packed, residual), packed.starts, packed.offsets
+    (entries, places, firsts), largest = basis, 0.0
     products, gradient, moves = work[0], work[1], work[2]
     for group in range(terms.size):
         members, term = range(edges[group], edges[group + 1]), terms[group]
         for j in members:
-            products[j] = offsets[j] * residual[-1] + _product(values, rows, starts[j], starts[j + 1], residual)
+            products[j] = offsets[j] * residual[-1] + _product(pointers, starts[j], starts[j + 1])
         for j in members:
             gradient[j] = 0.0
             for i in range(firsts[j], firsts[j + 1]):
@@ -105,10 +117,10 @@ def group_sweep(
             move = 0.0
             for i in range(firsts[j], firsts[j + 1]):
                 move += entries[i] * moves[places[i]]
-            now = offsets[j] * residual[-1] + _product(values, rows, starts[j], starts[j + 1], residual)
+            now = offsets[j] * residual[-1] + _product(pointers, starts[j], starts[j + 1])
             length += moves[j] * moves[j]
             bend += move * (2.0 * (products[j] - now) + move * squares[j])
-            _subtract(values, rows, starts[j], starts[j + 1], move, residual)
+            _subtract(pointers, starts[j], starts[j + 1], move)
             residual[-1] += move * offsets[j]
         if size > 1e-12 and bend > 1.01 * term.curvature * length:
             term.curvature = bend / length
