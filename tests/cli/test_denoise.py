@@ -144,10 +144,12 @@ def test_pipes(run, monkeypatch, noisy):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)])
-def test_stopping_in_the_middle_of_a_write_leaves_the_old_file(run, monkeypatch, stop):
+def test_stopping_in_the_middle_of_a_write_leaves_the_old_file(run, monkeypatch, request, stop):
     def write_half(*_):
         signal.raise_signal(stop)
 
+    before = signal.signal(stop, lambda *_: None)  # under nohup it would be ignored
+    request.addfinalizer(lambda: signal.signal(stop, before))
     Path("out.csv").write_text("precious")
     monkeypatch.setattr("shrinkwave.io.formats.delimited_patch._patched", write_half)
     monkeypatch.setattr(os, "_exit", sys.exit)
