@@ -285,11 +285,13 @@ def denoise_file(path):
 @group
 def files():
     for name, (suffix, *_) in SUFFIXES.items():
+        if name in ("dicom", "abf", "jcamp"):  # these are only read
+            continue
 
         def document(size, name=name):
-            if name in ("delimited", "parquet", "excel"):  # a workbook is slow and small, whoever reads it
-                return sw.io.Table(table(size // 30 if name == "excel" else size))
-            if name in ("wav", "flac"):
+            if name in ("delimited", "parquet", "excel", "las"):  # a workbook is slow and small, whoever reads it
+                return sw.io.Table(table(size // 30 if name in ("excel", "las") else size))
+            if name in ("wav", "flac", "edf"):
                 return sw.io.Grid(noisy(size) / 5, rate=8000)
             return sw.io.Grid(30 * noisy(size, 2) + 90)
 
